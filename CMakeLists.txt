@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.18)
+project(ibweave VERSION 0.1.0 LANGUAGES C)
+
+option(IBWEAVE_TESTS "Build the tests" OFF)
+option(IBWEAVE_WERROR "Treat warnings in src/ as errors" OFF)
+option(IBWEAVE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# Assertions stay on: a manager that has lost an invariant must stop before it writes to a switch.
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra)
+if(IBWEAVE_SANITIZE)
+  set(CMAKE_C_FLAGS_RELEASE "-O1 -g1")
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(umad REQUIRED IMPORTED_TARGET libibumad)
+pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core)
+find_library(UNISTRING unistring REQUIRED)
+
+add_subdirectory(src)
+if(IBWEAVE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

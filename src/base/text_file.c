@@ -1,0 +1,70 @@
+#include "base/text_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+
+static bool read_all(int fd, struct buffer *contents, struct error *error)
+{
+    char chunk[1 << 16];
+    ssize_t length;
+    do {
+        length = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof chunk));
+        if (length < 0)
+            return FAIL(error, ERROR_INPUT, "%s", strerror(errno));
+        if (memchr(chunk, '\0', (size_t)length))
+            return FAIL(error, ERROR_INPUT,
+                        "holds zero bytes: it is binary or UTF-16, not UTF-8 text");
+        buffer_add(contents, chunk, (size_t)length);
+        if (contents->length > TEXT_FILE_MAX_BYTES)
+            return FAIL(error, ERROR_INPUT, "larger than the limit of %d MiB",
+                        TEXT_FILE_MAX_BYTES >> 20);
+    } while (length > 0);
+    return true;
+}
+
+bool text_file_open(struct text_file *file, const char *path, struct error *error)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
+    struct buffer contents = {0};
+    bool whole = read_all(fd, &contents, error);
+    close(fd);
+    if (!whole) {
+        buffer_free(&contents);
+        error_prefix(error, "%s", path);
+        return false;
+    }
+    *file = (struct text_file){
+        .path = path,
+        .text = contents.bytes,
+        .next = contents.bytes + (strncmp(contents.bytes, "\ufeff", 3) == 0 ? 3 : 0),
+        .end = contents.bytes + contents.length,
+    };
+    return true;
+}
+
+char *text_file_next_line(struct text_file *file)
+{
+    if (file->next >= file->end)
+        return NULL;
+    char *line = file->next;
+    char *ending = line + strcspn(line, "\r\n");
+    /* Terminal logs end a line with several returns before the one newline. */
+    char *after_returns = ending + strspn(ending, "\r");
+    file->next = (*after_returns == '\n' ? after_returns : ending) + 1;
+    *ending = '\0';
+    file->line++;
+    return line;
+}
+
+void text_file_close(struct text_file *file)
+{
+    free(file->text);
+    *file = (struct text_file){0};
+}

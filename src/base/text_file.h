@@ -1,0 +1,30 @@
+/* Reads a text file line by line, however it was saved: with a byte-order mark, or any line ending.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+enum { TEXT_FILE_MAX_BYTES = 256 << 20 };
+
+struct text_file {
+    const char *path; /* borrowed */
+    unsigned line;    /* the number of the line last returned */
+    char *text;
+    char *next;
+    char *end;
+};
+
+bool text_file_open(struct text_file *file, const char *path, struct error *error);
+
+/* The next line without its ending, or NULL. Lines may be edited, and last until the file is
+ * closed. */
+char *text_file_next_line(struct text_file *file);
+
+void text_file_close(struct text_file *file);
+
+/* Fails with "PATH:LINE: cause" for the line last returned. */
+#define FAIL_AT_LINE(file, error, ...)           \
+    (error_set(error, ERROR_INPUT, __VA_ARGS__), \
+     error_prefix(error, "%s:%u", (file)->path, (file)->line), false)

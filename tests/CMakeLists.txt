@@ -1,0 +1,33 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(ibmad REQUIRED IMPORTED_TARGET libibmad)
+find_program(PYTHON python3 REQUIRED)
+
+set(IBWEAVE_SHARED ${PROJECT_SOURCE_DIR}/../shared CACHE PATH "Real fabrics and outside judges")
+set(test_environment IBWEAVE=$<TARGET_FILE:ibweave> IBWEAVE_SHARED=${IBWEAVE_SHARED})
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_support PRIVATE SHARED_FOLDER="${IBWEAVE_SHARED}")
+target_link_libraries(test_support PUBLIC ibweave_core PkgConfig::cmocka)
+
+# tests/FOLDER/NAME_test.c becomes the test FOLDER_NAME.
+file(GLOB c_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
+foreach(source IN LISTS c_tests)
+  string(REGEX REPLACE "(.*)/(.*)_test.c" "\\1_\\2" name ${source})
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  if(name MATCHES "libibmad")
+    target_link_libraries(${name} PRIVATE PkgConfig::ibmad)
+  endif()
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
+endforeach()
+
+# tests/program/NAME_test.py runs the built program, and becomes the test program_NAME.
+file(GLOB program_tests CONFIGURE_DEPENDS program/*_test.py)
+foreach(source IN LISTS program_tests)
+  string(REGEX REPLACE ".*/(.*)_test.py" "program_\\1" name ${source})
+  add_test(NAME ${name} COMMAND ${PYTHON} -B ${source} -v)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 240 ENVIRONMENT "${test_environment}")
+endforeach()

@@ -1,0 +1,36 @@
+/* What every C test includes: cmocka, scratch files and the shared data. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "base/error.h"
+
+struct path {
+    char text[512];
+};
+
+/* A path in a folder that is removed when the test program ends. */
+struct path scratch_path(const char *name);
+struct path scratch_file(const char *name, const char *contents);
+
+/* A path under the shared folder of real data. Skips the test where that is absent. */
+struct path shared_path(const char *name);
+
+#define assert_contains(text, part)                                  \
+    do {                                                             \
+        if (!strstr(text, part))                                     \
+            fail_msg("\"%s\" does not hold \"%s\"", (text), (part)); \
+    } while (0)
+
+/* For a call that fills `error` when it fails. */
+#define assert_ok(call, error)            \
+    do {                                  \
+        if (!(call))                      \
+            fail_msg("%s", (error).text); \
+    } while (0)
