@@ -1,6 +1,7 @@
 #include "fabric/fabric.h"
 
 #include <assert.h>
+#include <string.h>
 
 static void remember_first(struct guid_map *map, uint64_t guid, uint32_t index)
 {
@@ -61,4 +62,10 @@ void fabric_free(struct fabric *fabric)
     guid_map_free(&fabric->port_by_guid);
     guid_map_free(&fabric->node_by_label);
     *fabric = FABRIC_EMPTY;
+}
+
+void node_describe(struct node *node, const char *text, size_t length)
+{
+    memset(node->description, 0, sizeof node->description);
+    memcpy(node->description, text, length < DESCRIPTION_SIZE ? length : DESCRIPTION_SIZE);
 }

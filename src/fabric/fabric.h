@@ -60,6 +60,9 @@ void fabric_connect(struct fabric *fabric, uint32_t port, uint32_t peer);
 void fabric_disconnect(struct fabric *fabric, uint32_t port);
 void fabric_free(struct fabric *fabric);
 
+/* Keeps as much of the text as a description holds. */
+void node_describe(struct node *node, const char *text, size_t length);
+
 static inline uint64_t node_guid(const struct node *node)
 {
     return node_info_node_guid(&node->info);
