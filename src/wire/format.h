@@ -10,8 +10,15 @@ enum wire_format {
     WIRE_TEXT,
     WIRE_GID,
     WIRE_RAW,
-    WIRE_RESERVED,
+    WIRE_PATH,     /* the ports of a directed route */
+    WIRE_RESERVED, /* never shown, set or matched */
+    WIRE_DATA,     /* the same: the attribute that a datagram carries, which has its own layout */
     WIRE_EMBEDDED,
+    WIRE_NESTED,
+
+    /* The rest are numbers with names, which words.c lists. */
+    WIRE_CLASS,
+    WIRE_METHOD,
     WIRE_NODE_TYPE,
     WIRE_PORT_STATE,
     WIRE_PHYS_STATE,
@@ -24,4 +31,17 @@ enum wire_format {
     WIRE_PORT_CAPS,
     WIRE_PORT_CAPS2,
     WIRE_SM_STATE,
+    WIRE_INIT_TYPE,
+    WIRE_FEC_MODE,
+    WIRE_SPEED_MLNX,
+    WIRE_RATE,
+    WIRE_SELECTOR, /* says how to compare the next row */
+    WIRE_SCOPE,
+    WIRE_JOIN_STATE,
+    WIRE_NOTICE_TYPE,
+    WIRE_LOCAL_CHANGES,
+    WIRE_RMPP_TYPE,
+    WIRE_RMPP_FLAGS,
+    WIRE_RMPP_STATUS,
+    WIRE_FORMAT_COUNT,
 };

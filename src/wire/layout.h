@@ -1,11 +1,19 @@
-/* How a wire layout is stated, once. Byte order ends here.
+/* How a wire layout is stated, once. Byte order ends here. docs/wire.md tells more.
  *
  * A layout is a list of rows, with offsets in bits from the first bit on the wire:
  *
- *   F(P, NUM,   name, offset, bits, FORMAT)          a number of up to 64 bits
- *   F(P, ARRAY, name, offset, bits, FORMAT, count)   `count` numbers in a row
- *   F(P, BYTES, name, offset, bits, FORMAT)          text, a GID or raw bytes
- *   F(P, EMBED, name, offset, layout)                another layout
+ *   F(P, NUM,    name, offset, bits, FORMAT)          a number of up to 64 bits
+ *   F(P, ARRAY,  name, offset, bits, FORMAT, count)   `count` numbers in a row
+ *   F(P, BYTES,  name, offset, bits, FORMAT)          text or raw bytes
+ *   F(P, GID,    name, offset)                        a struct gid; GIDS adds a count
+ *   F(P, EMBED,  name, offset, layout)                another layout, whose fields count as ours
+ *   F(P, NEST,   name, offset, layout)                the same, shown under `name`; LIST adds a
+ * count F(P, CHOICE, name, offset, bits, function)        bytes whose layout the function picks
+ *   F(P, VIEW,   name, offset, layout)                typed access to one case of a CHOICE
+ *   F(P, PAD,    name, offset, bits)                  reserved, yet it takes a component mask bit
+ *
+ * Rows take the bits of an SA component mask in order: one each, an ARRAY one an item, an EMBED
+ * those of its layout. WIDE is a NUM that takes two, and JOINED one that shares the bit before it.
  *
  * WIRE_LAYOUT(port_info, "PortInfo", 64, PORT_INFO) then makes these names, which grep cannot find.
  * Search for the row's name instead.
@@ -13,10 +21,9 @@
  *   struct port_info                   the bytes as they travel
  *   port_info_layout                   the table that printing, parsing and matching loop over
  *   port_info_field_NAME               the row's index in that table
- *   port_info_NAME(p)                  NUM: the value; BYTES and EMBED: a const pointer
- *   port_info_NAME(p, i)               ARRAY: item i
- *   port_info_set_NAME(p, [i,] value)  NUM and ARRAY
- *   port_info_edit_NAME(p)             BYTES and EMBED: a pointer to write through
+ *   port_info_NAME(p [, i])            a number's value; for the rest, a const pointer
+ *   port_info_set_NAME(p, [i,] value)  numbers
+ *   port_info_edit_NAME(p [, i])       the rest: a pointer to write through
  */
 #pragma once
 
@@ -30,9 +37,12 @@ struct wire_field {
     const char *name;
     uint16_t offset;
     uint16_t bits;  /* of one item */
-    uint16_t count; /* 0 unless it is an ARRAY */
+    uint16_t count; /* 0 unless it has items */
     enum wire_format format;
     const struct wire_layout *embedded;
+    const struct wire_layout *(*choose)(const void *outer);
+    uint16_t component; /* its first mask bit */
+    uint16_t last_component;
 };
 
 struct wire_layout {
@@ -106,17 +116,63 @@ WIRE_INLINE void wire_put(uint8_t *bytes, unsigned offset, unsigned bits, uint64
         return (type *)(p->bytes + (offset) / 8);          \
     }
 
-#define WIRE_ACCESS_BYTES(P, name, offset, bits, format) WIRE_ACCESS_POINTER(P, name, offset, uint8_t)
+#define WIRE_ACCESS_LIST(P, name, offset, inner, count)                        \
+    WIRE_INLINE const struct inner *P##_##name(const struct P *p, unsigned i)  \
+    {                                                                          \
+        return (const struct inner *)(p->bytes + (offset) / 8) + i;            \
+    }                                                                          \
+    WIRE_INLINE struct inner *P##_edit_##name(struct P *p, unsigned i)         \
+    {                                                                          \
+        return (struct inner *)(p->bytes + (offset) / 8) + i;                  \
+    }
+
+#define WIRE_ACCESS_WIDE WIRE_ACCESS_NUM
+#define WIRE_ACCESS_JOINED WIRE_ACCESS_NUM
+#define WIRE_ACCESS_BYTES(P, name, offset, ...) WIRE_ACCESS_POINTER(P, name, offset, uint8_t)
+#define WIRE_ACCESS_CHOICE WIRE_ACCESS_BYTES
 #define WIRE_ACCESS_EMBED(P, name, offset, inner) WIRE_ACCESS_POINTER(P, name, offset, struct inner)
+#define WIRE_ACCESS_NEST WIRE_ACCESS_EMBED
+#define WIRE_ACCESS_VIEW WIRE_ACCESS_EMBED
+#define WIRE_ACCESS_GID(P, name, offset) WIRE_ACCESS_EMBED(P, name, offset, gid)
+#define WIRE_ACCESS_GIDS(P, name, offset, count) WIRE_ACCESS_LIST(P, name, offset, gid, count)
+#define WIRE_ACCESS_PAD(...)
+
+/* For each kind of row: how many mask bits it takes, then its columns in struct wire_field. */
+#define WIRE_KIND_NUM(offset, bits, format)          1, offset, bits, 0, WIRE_##format, NULL, NULL
+#define WIRE_KIND_WIDE(offset, bits, format)         2, offset, bits, 0, WIRE_##format, NULL, NULL
+#define WIRE_KIND_JOINED(offset, bits, format)       0, offset, bits, 0, WIRE_##format, NULL, NULL
+#define WIRE_KIND_BYTES(offset, bits, format)        1, offset, bits, 0, WIRE_##format, NULL, NULL
+#define WIRE_KIND_ARRAY(offset, bits, format, count) count, offset, bits, count, WIRE_##format, NULL, NULL
+#define WIRE_KIND_GID(offset)                        1, offset, 128, 0, WIRE_GID, NULL, NULL
+#define WIRE_KIND_GIDS(offset, count)                1, offset, 128, count, WIRE_GID, NULL, NULL
+#define WIRE_KIND_PAD(offset, bits)                  1, offset, bits, 0, WIRE_RESERVED, NULL, NULL
+#define WIRE_KIND_CHOICE(offset, bits, function)     1, offset, bits, 0, WIRE_NESTED, NULL, function
+#define WIRE_KIND_NEST(offset, inner)                WIRE_INNER(1, offset, inner, 0, WIRE_NESTED)
+#define WIRE_KIND_LIST(offset, inner, count)         WIRE_INNER(1, offset, inner, count, WIRE_NESTED)
+#define WIRE_KIND_EMBED(offset, inner)               WIRE_INNER(inner##_components, offset, inner, 0, WIRE_EMBEDDED)
+#define WIRE_KIND_VIEW(offset, inner)                WIRE_INNER(0, offset, inner, 0, WIRE_RESERVED)
+#define WIRE_INNER(taken, offset, inner, count, format) \
+    taken, offset, 8 * sizeof(struct inner), count, format, &inner##_layout, NULL
+
+#define WIRE_APPLY(macro, ...) macro(__VA_ARGS__)
+#define WIRE_FIRST(first, ...) first
+#define WIRE_REST(first, ...) __VA_ARGS__
 
 #define WIRE_INDEX(P, kind, name, ...) P##_field_##name,
 
-#define WIRE_ROW(P, kind, ...) WIRE_ROW_##kind(__VA_ARGS__),
-#define WIRE_ROW_NUM(name, offset, bits, format) {#name, offset, bits, 0, WIRE_##format, NULL}
-#define WIRE_ROW_BYTES WIRE_ROW_NUM
-#define WIRE_ROW_ARRAY(name, offset, bits, format, count) {#name, offset, bits, count, WIRE_##format, NULL}
-#define WIRE_ROW_EMBED(name, offset, inner) \
-    {#name, offset, 8 * sizeof(struct inner), 0, WIRE_EMBEDDED, &inner##_layout}
+/* Each row's `from` follows the `to` of the row before it. */
+#define WIRE_BITS(P, kind, name, ...) \
+    P##_from_##name,                  \
+    P##_to_##name = P##_from_##name + WIRE_APPLY(WIRE_FIRST, WIRE_KIND_##kind(__VA_ARGS__)) - 1,
+#define WIRE_FIRST_BIT(P, name) (P##_from_##name > P##_to_##name ? P##_to_##name : P##_from_##name)
+
+#define WIRE_ROW(P, kind, name, ...) \
+    {#name, WIRE_APPLY(WIRE_REST, WIRE_KIND_##kind(__VA_ARGS__)), WIRE_FIRST_BIT(P, name), P##_to_##name},
+
+/* Constant component masks: COMPONENT(path_record, dgid), and for a field of an embedded layout,
+ * COMPONENT_IN(node_record, info, node_info, port_guid). An ARRAY gives the bits of all its items. */
+#define COMPONENT(P, name) ((UINT64_C(2) << P##_to_##name) - (UINT64_C(1) << WIRE_FIRST_BIT(P, name)))
+#define COMPONENT_IN(P, row, inner, name) (COMPONENT(inner, name) << P##_from_##row)
 
 /* layouts.c alone defines WIRE_DEFINE_TABLES, and so holds every table. */
 #ifdef WIRE_DEFINE_TABLES
@@ -131,6 +187,7 @@ WIRE_INLINE void wire_put(uint8_t *bytes, unsigned offset, unsigned bits, uint64
 #define WIRE_LAYOUT(P, title, size, ROWS)                           \
     struct __attribute__((may_alias)) P { uint8_t bytes[size]; };   \
     enum { ROWS(WIRE_INDEX, P) P##_fields };                        \
+    enum { ROWS(WIRE_BITS, P) P##_components };                     \
     ROWS(WIRE_ACCESS, P)                                            \
     WIRE_TABLE(P, title, size, ROWS)
 

@@ -31,3 +31,18 @@ uint32_t link_megabits(unsigned width, enum link_speed speed);
 
 /* `end_port` holds the capability masks: it is port 0 on a switch, else the port itself. */
 enum link_speed link_speed_active(const struct port_info *info, const struct port_info *end_port);
+
+/* These write PortInfo as a device does. A speed too new for a field shows there as that field's
+ * fastest. The second makes every speed up to `fastest` supported and enabled. */
+void link_set_speed_active(struct port_info *info, enum link_speed speed);
+void link_set_speeds_supported(struct port_info *info, enum link_speed fastest);
+/* Adds the capability bits without which these widths and this speed may not be read. */
+void link_add_capabilities(struct port_info *end_port, unsigned width_bits,
+                           enum link_speed fastest);
+
+/* The SA's rate codes are not in order of speed: compare their megabits. 0 for an unknown code. */
+uint32_t rate_megabits(unsigned rate);
+/* The code of the fastest rate that is no more than this; 0 if there is none. */
+uint8_t rate_within(uint32_t megabits);
+/* The code for a link; 0 if its width or speed is unknown. */
+uint8_t link_rate(unsigned width, enum link_speed speed);

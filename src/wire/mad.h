@@ -11,7 +11,11 @@ enum {
     SMP_CLASS_VERSION = 1,
     SMP_DATA_SIZE = 64,
     MAX_HOPS = 63,
+    OPA_MAD_SIZE = 2048,
+    OPA_BASE_VERSION = 0x80,
 };
+
+#define QP1_Q_KEY UINT32_C(0x80010000)
 
 enum {
     LID_MAX_UNICAST = 0xbfff,
@@ -26,7 +30,14 @@ enum mad_class {
     CLASS_BOARD = 0x05,
     CLASS_DEVICE = 0x06,
     CLASS_CM = 0x07,
+    CLASS_SNMP = 0x08,
+    CLASS_VENDOR_FIRST = 0x09,
+    CLASS_VENDOR_LAST = 0x0f,
+    CLASS_DEVICE_ADMIN = 0x10,
+    CLASS_BOOT = 0x12,
     CLASS_CONGESTION = 0x21,
+    CLASS_OUI_FIRST = 0x30, /* the vendor classes that have an OUI and may use RMPP */
+    CLASS_OUI_LAST = 0x4f,
     CLASS_SMP_DIRECTED = 0x81,
 };
 
@@ -37,9 +48,20 @@ enum mad_method {
     METHOD_TRAP = 0x05,
     METHOD_REPORT = 0x06,
     METHOD_TRAP_REPRESS = 0x07,
+    METHOD_GET_TABLE = 0x12, /* this and the next three are the SA's */
+    METHOD_GET_TRACE_TABLE = 0x13,
+    METHOD_GET_MULTI = 0x14,
+    METHOD_DELETE = 0x15,
     METHOD_RESPONSE_BIT = 0x80,
     METHOD_GET_RESP = 0x81,
+    METHOD_REPORT_RESP = 0x86,
+    METHOD_GET_TABLE_RESP = 0x92,
+    METHOD_GET_MULTI_RESP = 0x94,
+    METHOD_DELETE_RESP = 0x95,
 };
+
+/* These mean the same in every class. */
+enum common_attribute { ATTR_CLASS_PORT_INFO = 0x0001, ATTR_NOTICE, ATTR_INFORM_INFO };
 
 enum mad_status {
     STATUS_BUSY = 0x0001,
@@ -54,9 +76,9 @@ enum mad_status {
 /* clang-format off */
 #define MAD_HEADER(F, P)                            \
     F(P, NUM, base_version,     0,  8, DEC)         \
-    F(P, NUM, mgmt_class,       8,  8, HEX)         \
+    F(P, NUM, mgmt_class,       8,  8, CLASS)       \
     F(P, NUM, class_version,   16,  8, DEC)         \
-    F(P, NUM, method,          24,  8, HEX)         \
+    F(P, NUM, method,          24,  8, METHOD)      \
     F(P, NUM, status,          32, 16, HEX)         \
     F(P, NUM, hop_pointer,     48,  8, DEC) /* class-specific outside directed routes */ \
     F(P, NUM, hop_count,       56,  8, DEC)         \
@@ -65,15 +87,22 @@ enum mad_status {
     F(P, NUM, modifier,       160, 32, HEX)
 WIRE_LAYOUT(mad, "MAD", 24, MAD_HEADER);
 
-/* A LID-routed SMP has the same key and data; its route fields are reserved. */
-#define SMP(F, P)                                   \
+#define SMP_HEAD(F, P)                              \
     F(P, EMBED, header,          0, mad)            \
-    F(P, NUM,   m_key,         192,  64, KEY)       \
+    F(P, NUM,   m_key,         192,  64, KEY)
+
+#define SMP_LID(F, P)                               \
+    SMP_HEAD(F, P)                                  \
+    F(P, BYTES, data,          512, 512, DATA)
+WIRE_LAYOUT(smp_lid, "LIDRoutedSMP", MAD_SIZE, SMP_LID);
+
+/* Serves for a LID-routed SMP too, where the route fields are reserved. */
+#define SMP(F, P)                                   \
+    SMP_LID(F, P)                                   \
     F(P, NUM,   dr_slid,       256,  16, LID)       \
     F(P, NUM,   dr_dlid,       272,  16, LID)       \
-    F(P, BYTES, data,          512, 512, RAW)       \
-    F(P, BYTES, initial_path, 1024, 512, RAW)       \
-    F(P, BYTES, return_path,  1536, 512, RAW)
+    F(P, BYTES, initial_path, 1024, 512, PATH)      \
+    F(P, BYTES, return_path,  1536, 512, PATH)
 WIRE_LAYOUT(smp, "SMP", MAD_SIZE, SMP);
 /* clang-format on */
 
