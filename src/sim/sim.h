@@ -7,8 +7,12 @@
 
 struct sim;
 
+/* With all three times at 0, a device's reply is waiting when `send` returns. */
 struct sim_options {
     uint64_t seed;
+    uint64_t hop_latency;  /* for each link that a packet crosses */
+    uint64_t service_time; /* for each SMP that a node's agent answers, one at a time */
+    uint32_t vl15_queue;   /* the SMPs that may wait for a busy agent; the rest are dropped */
 };
 
 /* The devices start as if just powered on: links at Init, tables empty, and only the fabric's LIDs,
@@ -17,5 +21,34 @@ struct sim_options {
 struct sim *sim_create(const struct fabric *fabric, const struct sim_options *options);
 void sim_destroy(struct sim *sim);
 
-/* Opens an end port as a program on that node would. Close it before the simulator goes. */
+/* Opens an end port as a program on that node would. Close it before the simulator goes.
+ * A send, a poll or a fault can bring datagrams to any open port, so poll them all before waiting.
+ */
 struct mad_port *sim_open_port(struct sim *sim, uint32_t port);
+
+/* Does all that is due by `now`, and returns when more will be. A port's `poll` calls this. */
+uint64_t sim_advance(struct sim *sim, uint64_t now);
+
+/* Lesser hardware. Reboots do not undo these. */
+void sim_limit_linear_table(struct sim *sim, uint32_t node, uint16_t capacity);
+void sim_limit_mtu(struct sim *sim, uint32_t port, enum mtu mtu_cap);
+void sim_limit_vls(struct sim *sim, uint32_t port, enum vls vl_cap);
+
+/* What the devices hold now, keys included, seen without sending anything. */
+const struct port_info *sim_port_info(const struct sim *sim, uint32_t port);
+const struct switch_info *sim_switch_info(const struct sim *sim, uint32_t node);
+/* A switch's linear table entry, whatever LinearFDBTop is. NO_ROUTE if it was never written. */
+uint8_t sim_route(const struct sim *sim, uint32_t node, uint16_t lid);
+/* The port at the other end of the cable, or NONE. */
+uint32_t sim_cable(const struct sim *sim, uint32_t port);
+
+struct sim_totals {
+    uint64_t gets; /* SMPs that agents have handled, refused ones included */
+    uint64_t sets;
+    uint64_t table_sets; /* those of the Sets that wrote a block of a linear table */
+    uint64_t refused;    /* answered with an error status */
+    uint64_t traps;      /* repeats included */
+    uint64_t lost;       /* packets lost at random or to a full VL15 queue */
+};
+
+const struct sim_totals *sim_totals(const struct sim *sim);
