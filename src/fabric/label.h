@@ -11,16 +11,7 @@
 /* The key of fabric.node_by_label. */
 static inline uint64_t label_key(const char *label, size_t length)
 {
-    uint64_t key = hash64(length);
-    for (; length >= sizeof key; label += sizeof key, length -= sizeof key) {
-        uint64_t word;
-        memcpy(&word, label, sizeof word);
-        key = hash64(key ^ word);
-    }
-    uint64_t rest = 0;
-    while (length)
-        rest = rest << 8 | (uint8_t)label[--length];
-    return hash64(key ^ rest) | 1;
+    return hash_text(label, length);
 }
 
 /* How ibnetdiscover spells each type of node. */
