@@ -1,0 +1,10 @@
+/* The half of discovery that decides who has answered a probe: a new node, a known one, or an
+ * impostor with a known one's GUID. */
+#pragma once
+
+#include "scan/discovery.h"
+
+void meet_origin(struct discovery *discovery, const struct node_info *info);
+
+/* `info` is NULL if nothing answered. */
+void meet_beyond(struct discovery *discovery, uint32_t port, const struct node_info *info);

@@ -1,0 +1,175 @@
+#include "scan/pass.h"
+
+enum { PENDING_PER_NODE = 4 };
+
+/* A request's `purpose`: the detour that it last took, and whether it is a probe. */
+enum { DETOUR_MASK = 0xff, IS_PROBE = 0x100 };
+
+void pass_start(struct pass *pass, struct engine *engine, struct scan *scan,
+                const struct pass_ops *ops, void *context)
+{
+    pass_stop(pass);
+    *pass = (struct pass){.engine = engine, .scan = scan, .ops = ops, .context = context};
+}
+
+void pass_stop(struct pass *pass)
+{
+    if (pass->pending)
+        engine_cancel(pass->engine, pass);
+    ARRAY_FREE(pass->nodes);
+    ARRAY_FREE(pass->queue);
+    *pass = (struct pass){0};
+}
+
+static struct pass_node *state_of(struct pass *pass, uint32_t node)
+{
+    while (pass->nodes.count <= node)
+        ARRAY_PUSH(pass->nodes, (struct pass_node){.ended = true});
+    return &pass->nodes.at[node];
+}
+
+void pass_visit(struct pass *pass, uint32_t node)
+{
+    struct pass_node *state = state_of(pass, node);
+    if (!state->queued)
+        ARRAY_PUSH(pass->queue, node);
+    state->queued = true;
+}
+
+void pass_visit_all(struct pass *pass)
+{
+    for (uint32_t node = 0; node < pass->scan->fabric.nodes.count; node++)
+        pass_visit(pass, node);
+}
+
+void pass_visit_switches(struct pass *pass)
+{
+    FOR_EACH (node, pass->scan->fabric.switches)
+        pass_visit(pass, *node);
+}
+
+static void advance(struct pass *pass, uint32_t node)
+{
+    while (!pass->nodes.at[node].ended && pass->nodes.at[node].pending < PENDING_PER_NODE) {
+        enum step result = pass->ops->step(pass->context, node, pass->nodes.at[node].step);
+        if (result == STEP_WAIT)
+            return;
+        pass->nodes.at[node].step++;
+        pass->nodes.at[node].ended = result == STEP_END;
+    }
+}
+
+bool pass_run(struct pass *pass)
+{
+    while (pass->started < pass->queue.count && pass->pending < 2 * engine_window(pass->engine)) {
+        uint32_t node = pass->queue.at[pass->started++];
+        pass->nodes.at[node] = (struct pass_node){.pending = pass->nodes.at[node].pending};
+        advance(pass, node);
+    }
+    return !pass->pending;
+}
+
+static uint32_t end_of(const struct pass *pass, uint32_t port)
+{
+    const struct fabric *fabric = &pass->scan->fabric;
+    return port_index(fabric, port_end(fabric, &fabric->ports.at[port]));
+}
+
+static struct answer answer_to(const struct request *request, const struct reply *reply)
+{
+    bool answered = reply->outcome == OUTCOME_ANSWERED;
+    return (struct answer){
+        .outcome = reply->outcome,
+        .cause = reply->cause,
+        .port = request->subject,
+        .attribute = mad_attribute(&request->header),
+        .modifier = mad_modifier(&request->header),
+        .attempts = request->attempts,
+        .was_set = mad_method(&request->header) == METHOD_SET,
+        .was_probe = request->purpose & IS_PROBE,
+        .data = answered ? smp_data((const struct smp *)reply->mad) : NULL,
+        .sent = smp_data(&request->smp),
+    };
+}
+
+static void on_done(struct request *request, const struct reply *reply)
+{
+    struct pass *pass = request->context;
+    uint32_t node = pass->scan->fabric.ports.at[request->subject].node;
+    pass->pending--;
+    pass->nodes.at[node].pending--;
+    if (reply->outcome == OUTCOME_CANCELLED)
+        return;
+
+    struct answer answer = answer_to(request, reply);
+    /* SMInfo is answered by a program, whose silence says nothing of the node. */
+    if (!reply->mad && !answer.was_probe && answer.attribute != ATTR_SM_INFO)
+        pass->scan->ports.at[end_of(pass, answer.port)].silent = true;
+    if (reply->mad && request->attempts > 1)
+        pass->scan->nodes.at[node].detour = request->purpose & DETOUR_MASK;
+    pass->ops->answer(pass->context, &answer);
+    advance(pass, node);
+}
+
+/* The route may be what is broken, so attempts take turns between it and others. */
+static bool on_retry(struct request *request)
+{
+    struct pass *pass = request->context;
+    struct answer answer = answer_to(request, &(struct reply){.outcome = OUTCOME_SILENT});
+    if (pass->scan->ports.at[end_of(pass, answer.port)].silent ||
+        (pass->ops->timeout && !pass->ops->timeout(pass->context, &answer)))
+        return false;
+    unsigned detour = request->attempts % 2 ? request->attempts & DETOUR_MASK : 0;
+    request->purpose = (request->purpose & IS_PROBE) | detour;
+    return scan_route(pass->scan, answer.port, answer.was_probe, detour, &request->smp);
+}
+
+static const struct request_ops request_ops = {on_done, on_retry};
+
+/* Returns the request's data to fill, or NULL if it cannot be sent. */
+static uint8_t *submit(struct pass *pass, uint32_t port, unsigned method, unsigned attribute,
+                       uint32_t modifier, bool is_probe)
+{
+    struct scan *scan = pass->scan;
+    uint32_t end = end_of(pass, port);
+    uint32_t node = scan->fabric.ports.at[port].node;
+    if (scan->ports.at[end].silent || scan_hops(scan, end) + is_probe > MAX_HOPS)
+        return NULL;
+
+    struct request *request =
+        engine_new_request(pass->engine, CLASS_SMP_DIRECTED, SMP_CLASS_VERSION, method);
+    mad_set_attribute(&request->header, attribute);
+    mad_set_modifier(&request->header, modifier);
+    scan_route(scan, port, is_probe, scan->nodes.at[node].detour, &request->smp);
+    if (!is_probe) {
+        smp_set_m_key(&request->smp, port_info_m_key(&scan->fabric.ports.at[end].info));
+        request->node = node;
+    }
+    request->address.lid = LID_PERMISSIVE;
+    request->ops = &request_ops;
+    request->context = pass;
+    request->subject = port;
+    request->purpose = is_probe ? IS_PROBE : 0;
+    engine_submit(pass->engine, request);
+    state_of(pass, node)->pending++;
+    pass->pending++;
+    return smp_edit_data(&request->smp);
+}
+
+void pass_get(struct pass *pass, uint32_t port, unsigned attribute, uint32_t modifier)
+{
+    submit(pass, port, METHOD_GET, attribute, modifier, false);
+}
+
+void pass_set(struct pass *pass, uint32_t port, unsigned attribute, uint32_t modifier,
+              const void *data, size_t size)
+{
+    uint8_t *room = submit(pass, port, METHOD_SET, attribute, modifier, false);
+    if (room)
+        memcpy(room, data, size);
+}
+
+bool pass_probe(struct pass *pass, uint32_t port)
+{
+    return submit(pass, port, METHOD_GET, ATTR_NODE_INFO, 0, true) != NULL;
+}
