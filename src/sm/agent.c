@@ -1,0 +1,62 @@
+#include "sm/agent.h"
+
+#include "wire/notice.h"
+
+static void send_back(struct mad_port *port, const struct datagram *request, const struct smp *smp)
+{
+    struct datagram reply = {request->address, smp_header(smp), MAD_SIZE, false};
+    if (mad_mgmt_class(reply.mad) == CLASS_SMP_DIRECTED)
+        reply.address.lid = smp_dr_slid(smp) == LID_PERMISSIVE ? LID_PERMISSIVE : reply.address.lid;
+    /* If it cannot be sent, the asker asks again. */
+    port->ops->send(port, &reply, 0);
+}
+
+static unsigned answer_sm_info(struct election *election, struct smp *smp)
+{
+    const struct mad *header = smp_header(smp);
+    struct sm_info *info = (struct sm_info *)smp_edit_data(smp);
+    if (mad_class_version(header) != SMP_CLASS_VERSION)
+        return STATUS_BAD_VERSION;
+    if (mad_attribute(header) != ATTR_SM_INFO)
+        return STATUS_BAD_ATTRIBUTE;
+    bool accepted =
+        mad_method(header) == METHOD_GET || election_obey(election, mad_modifier(header), info);
+    memset(smp_edit_data(smp), 0, SMP_DATA_SIZE);
+    election_describe(election, info);
+    return accepted ? 0 : STATUS_BAD_VALUE;
+}
+
+static uint64_t key_of(const struct fabric *fabric, uint16_t lid)
+{
+    if (fabric)
+        FOR_EACH (port, fabric->ports)
+            if (port->lid == lid)
+                return port_info_m_key(&port->info);
+    return 0;
+}
+
+static uint16_t changed_node(const struct notice *notice)
+{
+    unsigned number = notice_trap_number(notice);
+    bool tells_of_change = number == TRAP_LINK_CHANGE || number == TRAP_LOCAL_CHANGE;
+    return notice_is_generic(notice) && tells_of_change ? notice_issuer_lid(notice) : 0;
+}
+
+uint16_t agent_handle(struct mad_port *port, struct election *election, const struct fabric *fabric,
+                      const struct datagram *request)
+{
+    if (!class_is_smp(mad_mgmt_class(request->mad)) || request->length < MAD_SIZE)
+        return 0;
+    struct smp smp = *(const struct smp *)request->mad;
+    struct mad *header = smp_edit_header(&smp);
+    if (mad_method(header) == METHOD_GET || mad_method(header) == METHOD_SET) {
+        mad_make_reply(header, answer_sm_info(election, &smp));
+        send_back(port, request, &smp);
+    } else if (mad_method(header) == METHOD_TRAP && mad_attribute(header) == ATTR_NOTICE) {
+        mad_set_method(header, METHOD_TRAP_REPRESS);
+        smp_set_m_key(&smp, key_of(fabric, request->address.lid));
+        send_back(port, request, &smp);
+        return changed_node((const struct notice *)smp_data(&smp));
+    }
+    return 0;
+}

@@ -1,0 +1,205 @@
+#include "sm/report.h"
+
+#include <inttypes.h>
+
+#include "base/random.h"
+#include "fabric/names.h"
+
+static void report_found(struct out *out, const struct fabric *fabric)
+{
+    uint32_t nodes[NODE_ROUTER + 1] = {0};
+    uint32_t linked = 0;
+    FOR_EACH (node, fabric->nodes)
+        nodes[node->type]++;
+    FOR_EACH (port, fabric->ports)
+        linked += port->peer != NONE;
+    out_line(out, "found");
+    out_uint(out, "switches", nodes[NODE_SWITCH]);
+    out_uint(out, "adapters", nodes[NODE_ADAPTER]);
+    out_uint(out, "routers", nodes[NODE_ROUTER]);
+    out_uint(out, "links", linked / 2);
+    out_end(out);
+}
+
+static void report_managers(struct out *out, const struct sweep *sweep)
+{
+    static const char *const states[] = {"not active", "discovering", "standby", "master"};
+    const struct fabric *fabric = &sweep->scan.fabric;
+    out_table(out, "other_managers");
+    FOR_EACH (rival, sweep->rivals) {
+        out_object(out, NULL);
+        out_string(out, "port", port_name(fabric, &fabric->ports.at[rival->port]).text);
+        out_string(out, "state",
+                   rival->silent || rival->state > SM_MASTER ? "silent" : states[rival->state]);
+        out_uint(out, "priority", rival->priority);
+        out_end(out);
+    }
+    out_end(out);
+}
+
+static void report_lids(struct out *out, const struct sweep *sweep)
+{
+    const struct fabric *fabric = &sweep->scan.fabric;
+    out_line(out, "lids");
+    out_uint(out, "ports", sweep->lids.ports);
+    out_uint(out, "new", sweep->lids.added);
+    out_uint(out, "moved", sweep->lids.moves.count);
+    out_uint(out, "top", sweep->routing.tables.top_lid);
+    out_uint(out, "lmc", sweep->lids.lmc);
+    out_guid(out, "subnet_prefix", sweep->subnet_prefix);
+    out_end(out);
+
+    out_table(out, "moved_lids");
+    FOR_EACH (move, sweep->lids.moves) {
+        const struct port *port = &fabric->ports.at[move->port];
+        out_object(out, NULL);
+        out_string(out, "port", port_name(fabric, port).text);
+        out_uint(out, "from", move->old_lid);
+        out_uint(out, "to", port->lid);
+        out_end(out);
+    }
+    out_end(out);
+}
+
+static void report_plan(struct out *out, const struct sweep *sweep)
+{
+    out_line(out, "routed");
+    out_string(out, "engine", route_engine_name(sweep->routing.engine));
+    if (sweep->routing.engine == ROUTE_TREE)
+        out_uint(out, "levels", sweep->routing.levels);
+    out_end(out);
+
+    out_line(out, "proved");
+    out_uint(out, "routes", sweep->proof.routes);
+    out_uint(out, "lost", sweep->proof.lost_routes);
+    out_uint(out, "credit_loops", sweep->proof.loop.count > 0);
+    out_end(out);
+
+    out_line(out, sweep->result == SWEEP_PLANNED ? "to_write" : "written");
+    out_uint(out, "table_blocks", sweep->changes.blocks);
+    out_uint(out, "table_tops", sweep->changes.switches);
+    out_uint(out, "ports_configured", sweep->changes.ports_configured);
+    out_uint(out, "ports_activated", sweep->changes.ports_activated);
+    out_end(out);
+}
+
+static void report_cost(struct out *out, const struct phase_cost *cost)
+{
+    out_object(out, NULL);
+    out_string(out, "phase", cost->name);
+    out_real(out, "seconds", (double)cost->time / (double)SECOND, 3);
+    out_uint(out, "datagrams", cost->datagrams);
+    out_end(out);
+}
+
+static struct phase_cost total_cost(const struct sweep *sweep)
+{
+    struct phase_cost total = {.name = "total"};
+    for (unsigned i = 0; i < sweep->cost_count; i++) {
+        total.time += sweep->costs[i].time;
+        total.datagrams += sweep->costs[i].datagrams;
+    }
+    return total;
+}
+
+static void summarise_election(struct buffer *text, const struct sweep *sweep)
+{
+    static const char *const reasons[] = {
+        [VERDICT_FOLLOW] = "leaving the fabric to the manager on %s",
+        [VERDICT_WAIT] = "waiting for the manager on %s, which does not answer and may be master",
+        [VERDICT_HAND_OVER] = "handed over to the better manager on %s",
+        [VERDICT_PAUSE] = "changing nothing until the second master, on %s, hands over",
+    };
+    const struct fabric *fabric = &sweep->scan.fabric;
+    if (sweep->rival)
+        buffer_printf(text, reasons[sweep->verdict],
+                      port_name(fabric, &fabric->ports.at[sweep->rival->port]).text);
+    else
+        buffer_add_string(text, "no other manager leads any more: taking over");
+}
+
+void report_summary(struct buffer *text, const struct sweep *sweep)
+{
+    if (sweep->result == SWEEP_FAILED) {
+        buffer_add_string(text, sweep->error.text);
+        return;
+    }
+    if (sweep->result == SWEEP_YIELDED) {
+        summarise_election(text, sweep);
+        return;
+    }
+    if (sweep->result == SWEEP_PLANNED)
+        buffer_printf(text, "the plan is proved%s; nothing was changed",
+                      faults_keep_down(&sweep->faults) ? ", but leaves part of the fabric down"
+                                                       : "");
+    else if (sweep->result == SWEEP_UP)
+        buffer_printf(text, "the fabric is up: all %u linked ports are Active",
+                      sweep->active_ports);
+    else
+        buffer_printf(text, "part of the fabric stays down: %u ports are Active",
+                      sweep->active_ports);
+    struct phase_cost total = total_cost(sweep);
+    buffer_printf(text, " (%" PRIu64 " table blocks, %" PRIu64 " datagrams, %.3f s)",
+                  sweep->changes.blocks, total.datagrams, (double)total.time / (double)SECOND);
+}
+
+void report_sweep(struct out *out, const struct sweep *sweep)
+{
+    static const char *const results[] = {
+        [SWEEP_UNCHANGED] = "unchanged",   [SWEEP_YIELDED] = "not_master",
+        [SWEEP_FAILED] = "failed",         [SWEEP_PLANNED] = "planned",
+        [SWEEP_INCOMPLETE] = "incomplete", [SWEEP_UP] = "up",
+    };
+    report_found(out, &sweep->scan.fabric);
+    report_managers(out, sweep);
+    if (sweep->result >= SWEEP_PLANNED) {
+        report_lids(out, sweep);
+        report_plan(out, sweep);
+    }
+    out_table(out, "phases");
+    for (unsigned i = 0; i < sweep->cost_count; i++)
+        report_cost(out, &sweep->costs[i]);
+    struct phase_cost total = total_cost(sweep);
+    report_cost(out, &total);
+    out_end(out);
+    faults_out(out, &sweep->faults);
+
+    struct buffer summary = {0};
+    report_summary(&summary, sweep);
+    out_string(out, "result", results[sweep->result]);
+    out_string(out, "summary", summary.bytes);
+    buffer_free(&summary);
+}
+
+static bool log_new_faults(const struct sweep *sweep, const struct sweep *before)
+{
+    struct guid_map known = {0};
+    bool any = false;
+    if (before && before->verdict == VERDICT_LEAD)
+        FOR_EACH (fault, before->faults.list)
+            guid_map_put(&known, hash_text(fault->text, strlen(fault->text)), 0);
+    FOR_EACH (fault, sweep->faults.list) {
+        if (guid_map_get(&known, hash_text(fault->text, strlen(fault->text))) == NONE) {
+            manager_log(&sweep->context->options, "%s", fault->text);
+            any = true;
+        }
+    }
+    guid_map_free(&known);
+    return any;
+}
+
+bool report_to_log(const struct sweep *sweep, const struct sweep *before)
+{
+    const struct sweep_changes *changes = &sweep->changes;
+    bool has_new_faults = sweep->verdict == VERDICT_LEAD && log_new_faults(sweep, before);
+    if (before && before->result == sweep->result && before->verdict == sweep->verdict &&
+        before->active_ports == sweep->active_ports &&
+        !strcmp(before->error.text, sweep->error.text) && !has_new_faults && !changes->blocks &&
+        !changes->ports_configured && !changes->ports_activated)
+        return false;
+    struct buffer summary = {0};
+    report_summary(&summary, sweep);
+    manager_log(&sweep->context->options, "%s", summary.bytes);
+    buffer_free(&summary);
+    return true;
+}
