@@ -7,8 +7,9 @@
  *   F(P, BYTES,  name, offset, bits, FORMAT)          text or raw bytes
  *   F(P, GID,    name, offset)                        a struct gid; GIDS adds a count
  *   F(P, EMBED,  name, offset, layout)                another layout, whose fields count as ours
- *   F(P, NEST,   name, offset, layout)                the same, shown under `name`; LIST adds a
- * count F(P, CHOICE, name, offset, bits, function)        bytes whose layout the function picks
+ *   F(P, NEST,   name, offset, layout)                the same, shown under `name`
+ *   F(P, LIST,   name, offset, layout, count)         `count` of those in a row
+ *   F(P, CHOICE, name, offset, bits, function)        bytes whose layout the function picks
  *   F(P, VIEW,   name, offset, layout)                typed access to one case of a CHOICE
  *   F(P, PAD,    name, offset, bits)                  reserved, yet it takes a component mask bit
  *
@@ -28,6 +29,7 @@
 #pragma once
 
 #include <endian.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -51,6 +53,44 @@ struct wire_layout {
     uint16_t field_count;
     uint16_t size; /* in bytes */
 };
+
+#define FOR_EACH_FIELD(field, layout)                       \
+    for (const struct wire_field *field = (layout)->fields; \
+         field < (layout)->fields + (layout)->field_count; field++)
+
+static inline unsigned wire_items(const struct wire_field *field)
+{
+    return field->count ? field->count : 1;
+}
+
+static inline bool wire_is_shown(const struct wire_field *field)
+{
+    return field->format != WIRE_RESERVED && field->format != WIRE_DATA;
+}
+
+/* The mask bits of a row, in a layout whose own start at `first_component`. */
+static inline uint64_t wire_components(const struct wire_field *field, unsigned first_component)
+{
+    unsigned from = first_component + field->component;
+    unsigned to = first_component + field->last_component;
+    return from > 63 ? 0 : (UINT64_MAX << from) & (UINT64_MAX >> (to > 63 ? 0 : 63 - to));
+}
+
+/* Only the items of an ARRAY have a bit each. */
+static inline uint64_t wire_item_components(const struct wire_field *field,
+                                            unsigned first_component, unsigned item)
+{
+    uint64_t all = wire_components(field, first_component);
+    if (field->last_component - field->component + 1 != field->count)
+        return all;
+    return item > 63 ? 0 : (all & -all) << item;
+}
+
+static inline bool wire_selects(uint64_t mask, const struct wire_field *field,
+                                unsigned first_component)
+{
+    return mask & wire_components(field, first_component);
+}
 
 #define WIRE_INLINE static inline __attribute__((always_inline, unused))
 
