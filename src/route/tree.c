@@ -1,0 +1,283 @@
+/* The engine for levelled fabrics. Hosts are reached by climbing and then descending the levels,
+ * along their trunks. Switches are reached by the up/down order, which is built so that it allows
+ * those paths too. */
+#include <string.h>
+
+#include "base/parallel.h"
+#include "base/random.h"
+#include "base/sort.h"
+#include "route/levels.h"
+#include "route/mend.h"
+#include "route/order.h"
+#include "route/trunks.h"
+
+struct worker {
+    struct slope_ways *ways;
+    struct mender *mender;
+    uint16_t *pathless;
+    uint64_t pathless_pairs; /* of hosts with no path up and then down */
+};
+
+struct tree {
+    struct baseline *plan;
+    uint16_t *level;
+    uint16_t *sequence;
+    struct slope by_level;
+    struct slope by_order;
+    struct trunks trunks;
+    uint8_t **rows;
+    ARRAY(uint16_t) homes;           /* the switches that have hosts */
+    uint32_t inverse[MAX_PORTS + 1]; /* for remainder_of */
+    struct worker workers[PARALLEL_MAX_THREADS];
+};
+
+static bool links_follow_levels(const struct tree *tree)
+{
+    uint32_t fitting = 0;
+    FOR_EACH (channel, tree->plan->mesh.channels)
+        fitting += abs(tree->level[channel->from] - tree->level[channel->to]) == 1;
+    return fitting >= 0.9 * tree->plan->mesh.channels.count;
+}
+
+/* The leaf through which routes between switches pass from one plane to another. */
+static uint16_t choose_bridge(const struct tree *tree)
+{
+    const struct baseline *plan = tree->plan;
+    uint32_t best = 0;
+    uint32_t best_merit = 0;
+    for (uint32_t s = 0; s < plan->mesh.switches.count; s++) {
+        uint32_t merit = mesh_degree(&plan->mesh, s) * 256 + MAX_PORTS - plan_hosts(plan, s);
+        if (tree->level[s] == 1 && merit > best_merit) {
+            best = s;
+            best_merit = merit;
+        }
+    }
+    return (uint16_t)best;
+}
+
+/* Highest level first: then in a fat tree, whatever links it lacks, the earlier neighbours of a
+ * switch are either all parents or one child, and no path up and then down is forbidden. Within a
+ * level, nearest the bridge first, so that a sibling stands in for it after a fault. */
+static void set_precedence(struct tree *tree)
+{
+    struct baseline *plan = tree->plan;
+    uint32_t count = plan->mesh.switches.count;
+    uint16_t *depth = NEW_ARRAY(uint16_t, count);
+    uint64_t *keys = NEW_ARRAY(uint64_t, count);
+    plan->precedence = NEW_ARRAY(uint16_t, count);
+    if (count) {
+        depth[plan->precedence[0] = choose_bridge(tree)] = 1;
+        mesh_spread(&plan->mesh, plan->precedence, 1, depth);
+    }
+    for (uint32_t s = 0; s < count; s++)
+        keys[s] = (uint64_t)(plan->levels - tree->level[s]) << 32 | (uint64_t)depth[s] << 16 | s;
+    sort_numbers(keys, count);
+    for (uint32_t i = 0; i < count; i++)
+        plan->precedence[i] = (uint16_t)keys[i];
+    free(depth);
+    free(keys);
+}
+
+/* The order forbids passing a switch between two earlier neighbours. Where a switch has an earlier
+ * child and another earlier neighbour, as in a director, the link to that child is left out. */
+static void direct_by_level(const struct tree *tree, uint32_t s, uint8_t *direction)
+{
+    const struct mesh *mesh = &tree->plan->mesh;
+    uint32_t earlier = NONE;
+    FOR_CHANNELS (c, mesh, s)
+        if (!order_goes_out(mesh, c) && tree->level[mesh->channels.at[c].to] == tree->level[s] + 1)
+            earlier = mesh->channels.at[c].to;
+    FOR_CHANNELS (c, mesh, s) {
+        const struct channel *channel = &mesh->channels.at[c];
+        if (tree->level[channel->to] + 1 != tree->level[s])
+            continue;
+        if (!order_goes_out(mesh, c) && earlier == NONE)
+            earlier = channel->to;
+        if (order_goes_out(mesh, c) || earlier == channel->to) {
+            direction[c] = DOWN;
+            direction[channel->back] = UP;
+        }
+    }
+}
+
+static void find_slopes(struct tree *tree)
+{
+    const struct mesh *mesh = &tree->plan->mesh;
+    uint8_t *direction = NEW_ARRAY(uint8_t, mesh->channels.count);
+    for (uint32_t s = 0; s < mesh->switches.count; s++)
+        direct_by_level(tree, s, direction);
+    slope_init(&tree->by_level, mesh, direction, tree->plan->precedence);
+    for (uint32_t c = 0; c < mesh->channels.count; c++)
+        direction[c] = order_goes_out(mesh, c) ? DOWN : UP;
+    slope_init(&tree->by_order, mesh, direction, tree->sequence);
+    free(direction);
+}
+
+static void route_to_switches(struct tree *tree, uint32_t first, struct slope_ways *ways)
+{
+    uint32_t switches = tree->plan->mesh.switches.count;
+    uint32_t count = switches - first < SLOPE_LANES ? switches - first : SLOPE_LANES;
+    uint16_t targets[SLOPE_LANES];
+    for (uint32_t lane = 0; lane < SLOPE_LANES; lane++)
+        targets[lane] = (uint16_t)(first + lane);
+    slope_measure(&tree->by_order, targets, count, ways);
+    for (uint32_t s = 0; s < switches; s++) {
+        uint8_t ports[SLOPE_LANES];
+        for (uint32_t lane = 0; lane < SLOPE_LANES; lane++)
+            ports[lane] = (uint8_t)ways[s].port[lane];
+        memcpy(tree->rows[s] + first, ports, count);
+    }
+}
+
+/* turn % count without a division, given 2^32 / count rounded up. */
+static uint32_t remainder_of(uint32_t turn, uint32_t count, uint32_t inverse)
+{
+    return (uint32_t)((uint64_t)(turn * inverse) * count >> 32);
+}
+
+/* The entries of switch s for the hosts of `home`, where it has a choice. */
+static void choose_ports(const struct tree *tree, const struct slope_ways *ways, uint32_t lane,
+                         uint32_t s, uint32_t home)
+{
+    bool descends = ways[s].descent[lane] < SLOPE_FAR;
+    uint32_t count;
+    const struct hop *hops = slope_hops(&tree->by_level, s, descends ? DOWN : UP, &count);
+    const uint16_t *turn = tree->trunks.turn[tree->level[s] - 1 - descends];
+    const struct fan *fans = tree->trunks.fans + (size_t)s * tree->trunks.top_count;
+    const uint16_t *top = tree->trunks.top;
+    const uint32_t *inverse = tree->inverse;
+    uint8_t *row = tree->rows[s];
+    uint32_t first = tree->plan->first_column[home];
+    uint32_t end = tree->plan->first_column[home + 1];
+    if (!descends) {
+        for (uint32_t d = first; d < end; d++) {
+            struct fan fan = fans[top[d]];
+            row[d] = hops[fan.first + remainder_of(turn[d], fan.count, inverse[fan.count])].port;
+        }
+        if ((uint32_t)ways[s].choices[lane] == count)
+            return;
+    }
+    uint8_t good[MAX_PORTS];
+    bool is_good[256];
+    uint32_t good_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct slope_ways *next = &ways[hops[i].to];
+        is_good[hops[i].port] =
+            (descends ? next->descent : next->length)[lane] + 1 == ways[s].length[lane];
+        good[good_count] = hops[i].port;
+        good_count += is_good[hops[i].port];
+    }
+    for (uint32_t d = first; d < end; d++)
+        if (descends || !is_good[row[d]])
+            row[d] = good[remainder_of(turn[d], good_count, inverse[good_count])];
+}
+
+static void mend_pathless(struct tree *tree, struct worker *worker, uint32_t lane, uint32_t home)
+{
+    const struct baseline *plan = tree->plan;
+    const struct mesh *mesh = &plan->mesh;
+    uint32_t count = 0;
+    for (uint32_t s = 0; s < mesh->switches.count; s++) {
+        if (worker->ways[s].length[lane] == SLOPE_FAR &&
+            mesh->switches.at[s].part == mesh->switches.at[home].part) {
+            worker->pathless[count++] = (uint16_t)s;
+            worker->pathless_pairs += (uint64_t)plan_hosts(plan, s) * plan_hosts(plan, home);
+        }
+    }
+    for (uint32_t d = plan->first_column[home]; d < plan->first_column[home + 1]; d++)
+        mend_column(worker->mender, &(struct column){tree->rows, d, home, hash64(d)},
+                    worker->pathless, count);
+}
+
+static void route_to_hosts(struct tree *tree, uint32_t first, struct worker *worker)
+{
+    const struct baseline *plan = tree->plan;
+    const uint16_t *homes = tree->homes.at + first;
+    uint32_t count =
+        tree->homes.count - first < SLOPE_LANES ? tree->homes.count - first : SLOPE_LANES;
+    bool has_pathless[SLOPE_LANES] = {0};
+    slope_measure(&tree->by_level, homes, count, worker->ways);
+    for (uint32_t s = 0; s < plan->mesh.switches.count; s++) {
+        const struct slope_ways *ways = &worker->ways[s];
+        for (uint32_t lane = 0; lane < count; lane++) {
+            has_pathless[lane] |= ways->length[lane] == SLOPE_FAR;
+            if (ways->choices[lane] > 1)
+                choose_ports(tree, worker->ways, lane, s, homes[lane]);
+            else
+                memset(tree->rows[s] + plan->first_column[homes[lane]], ways->port[lane],
+                       plan_columns(plan, homes[lane]));
+        }
+    }
+    for (uint32_t lane = 0; lane < count; lane++)
+        if (has_pathless[lane])
+            mend_pathless(tree, worker, lane, homes[lane]);
+}
+
+static uint32_t jobs_for(uint32_t targets)
+{
+    return (targets + SLOPE_LANES - 1) / SLOPE_LANES;
+}
+
+static void run_job(void *context, uint32_t job, unsigned worker_index)
+{
+    struct tree *tree = context;
+    const struct mesh *mesh = &tree->plan->mesh;
+    struct worker *worker = &tree->workers[worker_index];
+    if (!worker->ways) {
+        worker->ways = NEW_ARRAY(struct slope_ways, mesh->switches.count);
+        worker->mender = mender_new(mesh);
+        worker->pathless = NEW_ARRAY(uint16_t, mesh->switches.count);
+    }
+    if (job < jobs_for(tree->homes.count))
+        route_to_hosts(tree, job * SLOPE_LANES, worker);
+    else
+        route_to_switches(tree, (job - jobs_for(tree->homes.count)) * SLOPE_LANES, worker->ways);
+}
+
+/* False if too many pairs of hosts have no path up and then down. */
+static bool fill_grid(struct tree *tree, unsigned threads)
+{
+    struct baseline *plan = tree->plan;
+    uint32_t switches = plan->mesh.switches.count;
+    tree->rows = plan_rows(plan);
+    for (uint32_t s = 0; s < switches; s++)
+        if (plan_hosts(plan, s))
+            ARRAY_PUSH(tree->homes, (uint16_t)s);
+    for (uint32_t count = 1; count <= MAX_PORTS; count++)
+        tree->inverse[count] = UINT32_MAX / count + 1;
+    parallel_for(threads, jobs_for(tree->homes.count) + jobs_for(switches), run_job, tree);
+    uint64_t pathless_pairs = 0;
+    for (struct worker *worker = tree->workers; worker < tree->workers + PARALLEL_MAX_THREADS;
+         worker++) {
+        pathless_pairs += worker->pathless_pairs;
+        free(worker->ways);
+        free(worker->pathless);
+        mender_free(worker->mender);
+    }
+    free(tree->rows);
+    ARRAY_FREE(tree->homes);
+    return 10 * pathless_pairs <= (uint64_t)plan->host_ports.count * plan->host_ports.count;
+}
+
+bool tree_plan(struct baseline *plan, unsigned threads)
+{
+    struct tree tree = {.plan = plan, .level = levels_find(plan)};
+    bool must = plan->wanted == ROUTE_TREE;
+    for (uint32_t s = 0; s < plan->mesh.switches.count; s++)
+        plan->levels = tree.level[s] > plan->levels ? tree.level[s] : plan->levels;
+    bool fits = plan->levels <= TREE_MAX_LEVELS && (must || links_follow_levels(&tree));
+    if (fits) {
+        set_precedence(&tree);
+        tree.sequence = order_rank_channels(&plan->mesh, plan->precedence);
+        find_slopes(&tree);
+        trunks_choose(&tree.trunks, plan, &tree.by_level, tree.level);
+        fits = fill_grid(&tree, threads) || must;
+        trunks_free(&tree.trunks);
+        slope_free(&tree.by_level);
+        slope_free(&tree.by_order);
+        free(tree.sequence);
+    }
+    plan->levels = fits ? plan->levels : 0;
+    free(tree.level);
+    return fits;
+}
