@@ -23,6 +23,7 @@ struct node {
     uint32_t switch_index; /* into fabric.switches and the tables; NONE if it is no switch */
     struct switch_info switch_info;         /* as last read; a file gives only enhanced_port0 */
     char description[DESCRIPTION_SIZE + 1]; /* anyone's text */
+    const char *mapped_name;                /* borrowed from a node name map, or NULL */
 };
 
 struct port {
@@ -66,6 +67,12 @@ void node_describe(struct node *node, const char *text, size_t length);
 static inline uint64_t node_guid(const struct node *node)
 {
     return node_info_node_guid(&node->info);
+}
+
+/* What people call it: its entry in the node name map, or else its description. */
+static inline const char *node_title(const struct node *node)
+{
+    return node->mapped_name ? node->mapped_name : node->description;
 }
 
 static inline bool node_is_switch(const struct node *node)
@@ -115,4 +122,9 @@ static inline struct port *port_end(const struct fabric *fabric, const struct po
 static inline bool port_carries_routes(const struct port *port)
 {
     return port->peer != NONE && !port->unrouted;
+}
+
+static inline bool port_has_lid(const struct port *port, unsigned lid)
+{
+    return port->lid && lid - port->lid < 1U << port->lmc;
 }

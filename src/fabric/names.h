@@ -14,3 +14,5 @@ struct name node_name(const struct node *node);
 struct name port_name(const struct fabric *fabric, const struct port *port);
 /* Both ends, or the port alone if it has no link. */
 struct name link_name(const struct fabric *fabric, const struct port *port);
+/* The "node7" of "node7 HCA-1". */
+struct name host_name(const char *description);
