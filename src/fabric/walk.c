@@ -89,7 +89,7 @@ struct name walk_outcome(const struct walk *walk)
     return outcome;
 }
 
-bool walk_path(struct path *path, const struct fabric *fabric, const struct tables *tables,
+bool walk_path(struct walked_path *path, const struct fabric *fabric, const struct tables *tables,
                uint32_t source, uint16_t lid)
 {
     struct walk *walk = &path->walk;

@@ -42,13 +42,13 @@ static inline const struct node *walk_switch(const struct walk *walk)
 struct name walk_outcome(const struct walk *walk);
 
 /* A whole path. All zeros is an empty one. */
-struct path {
+struct walked_path {
     struct walk walk;
     ARRAY(uint32_t) exits; /* the ports it left by, in order; each has a peer */
 };
 
 /* Whether it arrived. Reuses the path's memory: release it with ARRAY_FREE(path.exits). */
-bool walk_path(struct path *path, const struct fabric *fabric, const struct tables *tables,
+bool walk_path(struct walked_path *path, const struct fabric *fabric, const struct tables *tables,
                uint32_t source, uint16_t lid);
 
 /* The least that a path's links and its two end ports allow. */
