@@ -59,6 +59,18 @@ static uint64_t poll_port(struct mad_port *port, uint64_t now)
     return sim_client_has_mail(client) ? now : next;
 }
 
+static void view_port(struct mad_port *port, struct mad_port_view *view)
+{
+    const struct port_info *info = &simulated(port)->client->port->info;
+    *view = (struct mad_port_view){
+        .lid = port_info_lid(info),
+        .sm_lid = port_info_master_sm_lid(info),
+        .sm_sl = port_info_master_sm_sl(info),
+        .state = port_info_port_state(info),
+        .gid_prefix = port_info_gid_prefix(info),
+    };
+}
+
 static bool never_failed(struct mad_port *port, struct error *error)
 {
     (void)port;
@@ -80,6 +92,7 @@ struct mad_port *sim_open_port(struct sim *sim, uint32_t port)
         .send = send_datagram,
         .receive = receive_datagram,
         .poll = poll_port,
+        .view = view_port,
         .failed = never_failed,
         .close = close_port,
     };

@@ -220,11 +220,16 @@ static void retry_overdue(struct engine *engine, uint64_t now)
     }
 }
 
+bool engine_can_send(const struct engine *engine)
+{
+    return engine->ready.first && engine->free_slots.count;
+}
+
 uint64_t engine_run(struct engine *engine, uint64_t now)
 {
     if (now >= engine->next_deadline)
         retry_overdue(engine, now);
-    while (engine->ready.first && engine->free_slots.count) {
+    while (engine_can_send(engine)) {
         uint32_t index = engine->free_slots.at[--engine->free_slots.count];
         struct slot *slot = &engine->slots[index];
         slot->request = queue_pop(&engine->ready);

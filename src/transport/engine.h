@@ -82,6 +82,9 @@ bool engine_receive(struct engine *engine, const struct datagram *datagram, uint
 /* Sends what the windows allow. Returns when to call again, unless a datagram comes first. */
 uint64_t engine_run(struct engine *engine, uint64_t now);
 
+/* True if engine_run would send something now. */
+bool engine_can_send(const struct engine *engine);
+
 /* Completes every request that has this context. Not for use inside a callback. */
 void engine_cancel(struct engine *engine, const void *context);
 

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
-#include "wire/mad.h"
+#include "wire/subnet.h"
 
 /* The other end of a datagram. A reply goes back to the address that its request came with. */
 struct mad_address {
@@ -40,6 +40,16 @@ struct mad_agent {
 
 #define METHOD_BIT(method) (UINT64_C(1) << (method))
 
+/* What the port's own host knows of it, with no datagram and no key. */
+struct mad_port_view {
+    uint16_t lid;
+    uint16_t sm_lid;
+    uint8_t sm_sl;
+    uint8_t state; /* enum port_state */
+    uint64_t gid_prefix;
+    uint16_t default_pkey_index; /* where the default partition is, with either membership */
+};
+
 struct mad_port {
     const struct mad_port_ops *ops;
     char name[96]; /* for messages, such as "mlx5_0 port 1" */
@@ -47,6 +57,19 @@ struct mad_port {
     uint8_t number; /* 0 on a switch */
     int fd;         /* readable when datagrams arrive; -1 if `poll` alone tells */
 };
+
+/* Full membership is preferred, since two limited members cannot talk. */
+static inline uint16_t default_pkey_index(const uint16_t *pkeys, size_t count)
+{
+    size_t limited = 0;
+    for (size_t index = 0; index < count; index++) {
+        if (pkeys[index] == PKEY_DEFAULT)
+            return (uint16_t)index;
+        if ((pkeys[index] | PKEY_FULL_MEMBER) == PKEY_DEFAULT)
+            limited = index;
+    }
+    return (uint16_t)limited;
+}
 
 struct mad_port_ops {
     /* Once for each class, before anything is sent in it. */
@@ -65,6 +88,9 @@ struct mad_port_ops {
     /* Tells the port the time. Returns when to call again at the latest: `now` or earlier while
      * datagrams wait, NEVER if only `fd` or a send can bring more. */
     uint64_t (*poll)(struct mad_port *port, uint64_t now);
+
+    /* All zeros if the host cannot tell. */
+    void (*view)(struct mad_port *port, struct mad_port_view *view);
 
     /* True, with the cause, once the port is gone for good, as when its adapter is removed. */
     bool (*failed)(struct mad_port *port, struct error *error);

@@ -235,6 +235,22 @@ static uint64_t poll_port(struct mad_port *port, uint64_t now)
     return inbox_wait(&self_of(port)->inbox) ? NEVER : now;
 }
 
+static void view_port(struct mad_port *port, struct mad_port_view *view)
+{
+    const struct umad_place *place = &self_of(port)->gsi->place;
+    umad_port_t state;
+    *view = (struct mad_port_view){0};
+    if (umad_get_port(place->adapter, place->port, &state) < 0)
+        return;
+    view->lid = (uint16_t)state.base_lid;
+    view->sm_lid = (uint16_t)state.sm_lid;
+    view->sm_sl = (uint8_t)state.sm_sl;
+    view->state = (uint8_t)state.state;
+    view->gid_prefix = be64toh(state.gid_prefix);
+    view->default_pkey_index = default_pkey_index(state.pkeys, state.pkeys_size);
+    umad_release_port(&state);
+}
+
 static bool has_failed(struct mad_port *port, struct error *error)
 {
     const struct umad_mad_port *self = self_of(port);
@@ -263,6 +279,7 @@ static const struct mad_port_ops umad_ops = {
     .send = send_datagram,
     .receive = receive_datagram,
     .poll = poll_port,
+    .view = view_port,
     .failed = has_failed,
     .close = close_port,
 };

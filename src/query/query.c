@@ -1,0 +1,187 @@
+#include "query/query.h"
+
+#include <poll.h>
+
+#include "scan/discovery.h"
+#include "sm/manager.h"
+
+#define PROGRESS_INTERVAL (100 * MILLISECOND)
+
+enum { DATAGRAMS_PER_BATCH = 1024 };
+
+void query_open(struct query *query, struct mad_port *port, const struct engine_options *options)
+{
+    *query = (struct query){.port = port, .scan = SCAN_EMPTY};
+    query->engine = engine_create(port, options);
+    query->next_progress = clock_now() + PROGRESS_INTERVAL;
+    port->ops->view(port, &query->local);
+}
+
+void query_close(struct query *query)
+{
+    engine_destroy(query->engine);
+    if (query->manager)
+        manager_destroy(query->manager);
+    scan_free(&query->scan);
+    name_map_free(&query->names);
+}
+
+static bool manager_has_settled(void *context)
+{
+    return manager_last_sweep(context) && !manager_phase(context);
+}
+
+bool query_embed_manager(struct query *query, struct mad_port *port,
+                         const struct manager_options *options, struct error *error)
+{
+    query->manager = manager_create(port, options, error);
+    if (!query->manager)
+        return false;
+    query_wait(query, manager_has_settled, query->manager, NEVER);
+    query->port->ops->view(query->port, &query->local);
+    *error = manager_last_sweep(query->manager)->error;
+    return !error->kind;
+}
+
+bool query_use(struct query *query, const struct mad_agent *agent, struct error *error)
+{
+    bool *has_agent = &query->has_agent[agent->mgmt_class];
+    if (!*has_agent)
+        *has_agent = query->port->ops->add_agent(query->port, agent, error);
+    return *has_agent;
+}
+
+bool query_needs_lids(const struct query *query, struct error *error)
+{
+    if (query->local.state >= PORT_ACTIVE && query->local.lid)
+        return true;
+    return FAIL(error, ERROR_UNREACHABLE, "%s is not Active: %s", query->port->name,
+                query->local.state <= PORT_DOWN ? "it has no link"
+                                                : "no subnet manager has brought it up");
+}
+
+struct mad_address query_address(const struct query *query, uint16_t lid)
+{
+    return (struct mad_address){.lid = lid, .qp = 1, .pkey_index = query->local.default_pkey_index};
+}
+
+struct mad_address query_sa_address(const struct query *query)
+{
+    struct mad_address address = query_address(query, query->local.sm_lid);
+    address.sl = query->local.sm_sl;
+    return address;
+}
+
+void query_receive(struct query *query, uint64_t now)
+{
+    struct mad_port *port = query->port;
+    struct datagram datagram;
+    port->ops->poll(port, now);
+    for (unsigned i = 0; i < DATAGRAMS_PER_BATCH && port->ops->receive(port, &datagram); i++)
+        if (!engine_receive(query->engine, &datagram, now) && query->on_request)
+            query->on_request(query->context, &datagram);
+}
+
+uint64_t query_send(struct query *query, uint64_t now)
+{
+    uint64_t deadline = engine_run(query->engine, now);
+    if (query->manager)
+        deadline = earlier(deadline, manager_run(query->manager, now));
+    return earlier(deadline, query->port->ops->poll(query->port, now));
+}
+
+static void sleep_until(const struct query *query, uint64_t deadline)
+{
+    uint64_t now = clock_now();
+    if (deadline <= now)
+        return;
+    uint64_t wait = earlier(deadline - now, PROGRESS_INTERVAL);
+    struct pollfd arrivals = {.fd = query->port->fd, .events = POLLIN};
+    ppoll(&arrivals, 1, &(struct timespec){.tv_nsec = (long)wait}, NULL);
+}
+
+bool query_wait(struct query *query, bool (*is_over)(void *context), void *context,
+                uint64_t deadline)
+{
+    for (uint64_t now = clock_now(); now < deadline; now = clock_now()) {
+        query_receive(query, now);
+        if (is_over(context))
+            return true;
+        uint64_t next = query_send(query, now);
+        /* A request that the port refuses is completed while sending. */
+        if (next > now && is_over(context))
+            return true;
+        if (query->on_progress && now >= query->next_progress) {
+            query->on_progress(query->context, engine_counts(query->engine)->sent);
+            query->next_progress = now + PROGRESS_INTERVAL;
+        }
+        if (!engine_can_send(query->engine))
+            sleep_until(query, earlier(next, deadline));
+    }
+    return false;
+}
+
+struct call {
+    struct buffer *reply;
+    enum outcome outcome;
+    int cause;
+    bool is_over;
+};
+
+static void end_call(struct request *request, const struct reply *reply)
+{
+    struct call *call = request->context;
+    call->outcome = reply->outcome;
+    call->cause = reply->cause;
+    call->is_over = true;
+    if (reply->mad)
+        buffer_add(call->reply, reply->mad, reply->length);
+}
+
+static bool call_is_over(void *context)
+{
+    return ((const struct call *)context)->is_over;
+}
+
+enum outcome query_call(struct query *query, struct request *request, struct buffer *reply,
+                        struct error *error)
+{
+    static const struct request_ops ops = {.done = end_call};
+    struct call call = {.reply = reply};
+    reply->length = 0;
+    request->ops = &ops;
+    request->context = &call;
+    engine_submit(query->engine, request);
+    query_wait(query, call_is_over, &call, NEVER);
+
+    if (call.outcome == OUTCOME_REFUSED)
+        error_set(error, ERROR_FAULT, "refused with status 0x%04x", (unsigned)call.cause);
+    else if (call.outcome == OUTCOME_UNSENT)
+        error_set(error, ERROR_UNREACHABLE, "%s: sending: %s", query->port->name,
+                  strerror(call.cause));
+    else if (call.outcome != OUTCOME_ANSWERED && !query->port->ops->failed(query->port, error))
+        error_set(error, ERROR_FAULT, "no answer");
+    return call.outcome;
+}
+
+static bool discovery_is_over(void *context)
+{
+    return discovery_run(context);
+}
+
+bool query_scan(struct query *query, struct error *error)
+{
+    static const struct mad_agent directed = {CLASS_SMP_DIRECTED, SMP_CLASS_VERSION, false, 0, 0};
+    if (query->has_scan)
+        return true;
+    if (!query_use(query, &directed, error))
+        return false;
+    struct discovery discovery;
+    discovery_start(&discovery, query->engine, &query->scan, false);
+    query_wait(query, discovery_is_over, &discovery, NEVER);
+    discovery_stop(&discovery);
+    name_map_apply(&query->names, &query->scan.fabric);
+    *error = discovery.error;
+    query->has_scan = !error->kind;
+    return query->has_scan;
+}
