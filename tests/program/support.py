@@ -1,0 +1,64 @@
+"""What every test of the built program uses."""
+import json
+import os
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+IBWEAVE = os.environ.get("IBWEAVE", str(ROOT / "build/ibweave"))
+SHARED = Path(os.environ.get("IBWEAVE_SHARED", ROOT.parent / "shared"))
+
+
+def shared(name):
+    """A path under the folder of real data and outside judges, without which the test skips."""
+    if not SHARED.is_dir():
+        raise unittest.SkipTest(f"{SHARED} is absent")
+    return SHARED / name
+
+
+def run(*command, status=0, timeout=60, **options):
+    """Runs a program, and fails unless it ends with `status` (None for any)."""
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True,
+                          errors="replace", timeout=timeout, **options)
+    if status is not None and done.returncode != status:
+        raise AssertionError(f"{command} ended with {done.returncode}, not {status}:\n"
+                             f"{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return done
+
+
+def ibweave(*words, **options):
+    return run(IBWEAVE, *words, **options)
+
+
+def ibweave_json(*words, **options):
+    return json.loads(ibweave(*words, "--json", **options).stdout)
+
+
+def wait_for(condition, what, seconds=20):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited {seconds} s for {what}")
+        time.sleep(0.02)
+    return value
+
+
+class TestCase(unittest.TestCase):
+    """Has a scratch folder, and ends the processes that it starts."""
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="ibweave")))
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def start(self, *command, **options):
+        process = self.enterContext(subprocess.Popen([str(word) for word in command], **options))
+        self.addCleanup(process.kill)
+        return process
