@@ -69,3 +69,19 @@ void node_describe(struct node *node, const char *text, size_t length)
     memset(node->description, 0, sizeof node->description);
     memcpy(node->description, text, length < DESCRIPTION_SIZE ? length : DESCRIPTION_SIZE);
 }
+
+bool node_is_aggregator(const struct node *node)
+{
+    return node->type == NODE_ADAPTER && strstr(node->description, "Aggregation Node");
+}
+
+bool port_faces_host(const struct fabric *fabric, const struct port *port)
+{
+    const struct node *far = port->peer == NONE ? NULL : port_node(fabric, port_peer(fabric, port));
+    return far && !node_is_switch(far) && !node_is_aggregator(far);
+}
+
+uint32_t port_far_switch(const struct fabric *fabric, const struct port *port)
+{
+    return port->peer == NONE ? NONE : port_node(fabric, port_peer(fabric, port))->switch_index;
+}

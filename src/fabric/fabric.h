@@ -128,3 +128,15 @@ static inline bool port_has_lid(const struct port *port, unsigned lid)
 {
     return port->lid && lid - port->lid < 1U << port->lmc;
 }
+
+/* A switch's built-in SHARP engine, which shows as an adapter on an extra port. */
+bool node_is_aggregator(const struct node *node);
+/* Whether the port's link leads to a real adapter or router. */
+bool port_faces_host(const struct fabric *fabric, const struct port *port);
+/* The switch index of what the port's link leads to, or NONE. */
+uint32_t port_far_switch(const struct fabric *fabric, const struct port *port);
+
+/* `port` points at each of the node's ports from 1 up. */
+#define FOR_PORTS(port, fabric, node)                                                             \
+    for (struct port *port = node_port(fabric, node, 1), *port##_end = port + (node)->port_count; \
+         port < port##_end; port++)

@@ -45,3 +45,10 @@ struct name host_name(const char *description)
     snprintf(name.text, sizeof name.text, "%.*s", (int)strcspn(text, stops), text);
     return name;
 }
+
+struct name rate_name(unsigned width, enum link_speed speed)
+{
+    struct name name;
+    snprintf(name.text, sizeof name.text, "%uX %s", link_lanes(width), link_speed_name(speed));
+    return name;
+}

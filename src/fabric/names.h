@@ -16,3 +16,5 @@ struct name port_name(const struct fabric *fabric, const struct port *port);
 struct name link_name(const struct fabric *fabric, const struct port *port);
 /* The "node7" of "node7 HCA-1". */
 struct name host_name(const char *description);
+/* 4X EDR */
+struct name rate_name(unsigned width, enum link_speed speed);
