@@ -41,6 +41,25 @@ static void complete_spanning(struct mesh *mesh)
     free(groups);
 }
 
+static void position_along_spanning(struct mesh *mesh)
+{
+    uint16_t *queue = NEW_ARRAY(uint16_t, mesh->switches.count);
+    bool *queued = NEW_ARRAY(bool, mesh->switches.count);
+    for (uint32_t i = 0, count = 0, root = 0; i < mesh->switches.count; i++) {
+        if (i == count) {
+            while (queued[root])
+                root++;
+            queued[queue[count++] = (uint16_t)root] = true;
+        }
+        mesh->position[queue[i]] = (uint16_t)i;
+        FOR_CHANNELS (c, mesh, queue[i])
+            if (mesh->spanning[c] && !queued[mesh->channels.at[c].to])
+                queued[queue[count++] = mesh->channels.at[c].to] = true;
+    }
+    free(queue);
+    free(queued);
+}
+
 static void start_ranks(struct mesh *mesh)
 {
     uint16_t *precedence = NEW_ARRAY(uint16_t, mesh->switches.count);
@@ -184,6 +203,7 @@ void graph_plan(struct baseline *plan)
         .waiting = NEW_ARRAY(uint16_t, switches),
     };
     start_ranks(mesh);
+    position_along_spanning(mesh);
     admission_init(&graph.admission, mesh);
     admission_admit_spanning(&graph.admission);
     for (uint32_t round = 0; round < MAX_PORTS; round++)
@@ -219,6 +239,7 @@ void graph_rerank(const struct baseline *plan, struct mesh *now)
         }
     }
     complete_spanning(now);
+    position_along_spanning(now);
     struct admission admission;
     admission_init(&admission, now);
     admission_admit_spanning(&admission);

@@ -75,6 +75,7 @@ bool mesh_finish(struct mesh *mesh)
     }
     find_parts(mesh);
     mesh->rank = NEW_ARRAY(uint32_t, mesh->channels.count);
+    mesh->position = NEW_ARRAY(uint16_t, mesh->switches.count);
     return true;
 }
 
@@ -179,6 +180,8 @@ void mesh_free(struct mesh *mesh)
     free(mesh->by_fabric_index);
     free(mesh->rank);
     free(mesh->spanning);
+    free(mesh->position);
+    ARRAY_FREE(mesh->hubs);
     *mesh = (struct mesh){0};
 }
 
@@ -194,5 +197,6 @@ void mesh_copy(struct mesh *copy, const struct mesh *mesh)
     copy->by_fabric_index =
         alloc_copy(mesh->by_fabric_index, mesh->switches.count * sizeof(uint32_t));
     copy->rank = alloc_copy(mesh->rank, mesh->channels.count * sizeof *mesh->rank);
+    copy->position = alloc_copy(mesh->position, mesh->switches.count * sizeof *mesh->position);
     copy->spanning = mesh->spanning ? alloc_copy(mesh->spanning, mesh->channels.count) : NULL;
 }

@@ -33,6 +33,11 @@ struct mesh {
     uint32_t *rank;
     /* By channel, from the graph engine only: a spanning tree whose every turn is allowed. */
     bool *spanning;
+    /* By switch: its place in a sequence where each, but the first of its part, follows a
+     * neighbour. With a spanning tree, a neighbour in that tree. */
+    uint16_t *position;
+    /* Of a tree: the switches at its top. */
+    ARRAY(uint16_t) hubs;
 };
 
 /* With `earlier`, its switches keep their numbers even if they are gone, and new ones follow. */

@@ -29,6 +29,7 @@ uint16_t *order_rank_channels(struct mesh *mesh, const uint16_t *precedence)
             next_root++;
         uint16_t s = sequence[position] = precedence[first == NONE ? next_root : first];
         taken[s] = true;
+        mesh->position[s] = (uint16_t)position;
         FOR_CHANNELS (c, mesh, s) {
             uint32_t to = mesh->channels.at[c].to;
             mesh->rank[c] = taken[to] ? count - 1 - position : count + position;

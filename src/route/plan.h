@@ -30,6 +30,7 @@ struct baseline {
     uint8_t *grid;
 
     unsigned levels;
+    uint32_t top_count;       /* tree: so many switches, the first in `precedence`, form its top */
     uint16_t *precedence;     /* tree, safe: the switches, as order_rank_channels takes them */
     ARRAY(struct turn) turns; /* graph: those that the grid uses */
 };

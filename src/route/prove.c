@@ -173,6 +173,7 @@ static void count_lost_routes(struct prover *prover, struct error *error)
 static bool has_no_loop(const struct fabric *fabric, struct proof *proof, struct error *error)
 {
     proof->turns = turns_count(&proof->graph);
+    proof->loop.count = 0;
     if (!turns_find_loop(&proof->graph, &proof->loop))
         return true;
     return FAIL(error, ERROR_FAULT, "a credit loop of %u links runs through %s", proof->loop.count,
@@ -205,6 +206,54 @@ bool prove_tables(const struct fabric *fabric, const struct tables *tables, stru
     free(prover.exits);
     free(prover.part);
     return proved;
+}
+
+/* A packet that came by `channel` goes on by each of `ports`, but not back. True for a new turn. */
+static bool add_fan(const struct fabric *fabric, struct turns *graph, uint32_t channel,
+                    const struct port_set *ports)
+{
+    uint32_t s = graph->next_switch[channel];
+    unsigned back = fabric->ports.at[channel].peer - graph->first_port[s];
+    bool added = false;
+    for (unsigned word = 0; word < graph->words; word++) {
+        uint64_t onward = ports->words[word] & graph->is_channel[s * graph->words + word];
+        if (back / 64 == word)
+            onward &= ~(UINT64_C(1) << back % 64);
+        added |= (onward & ~turns_after(graph, channel)[word]) != 0;
+        turns_after(graph, channel)[word] |= onward;
+    }
+    return added;
+}
+
+static bool add_group_turns(const struct fabric *fabric, const struct group_tables *tables,
+                            struct group_entry entry, struct turns *graph)
+{
+    const struct port_set *ports = tables->ports(tables->context, entry);
+    bool added = false;
+    for (unsigned number = 0; ports && port_set_next(ports, &number); number++) {
+        uint32_t out = turns_channel(graph, entry.switch_index, number);
+        if (out == NONE)
+            continue;
+        struct group_entry next = {graph->next_switch[out], entry.mlid};
+        const struct port_set *next_ports = tables->ports(tables->context, next);
+        if (!next_ports)
+            continue;
+        added |= add_fan(fabric, graph, out, next_ports);
+        uint32_t in = fabric->ports.at[out].peer;
+        if (port_set_has(next_ports, fabric->ports.at[in].number))
+            added |= add_fan(fabric, graph, in, ports);
+    }
+    return added;
+}
+
+bool prove_groups(const struct fabric *fabric, const struct group_tables *tables,
+                  const struct group_entry *entries, uint32_t count, struct proof *proof,
+                  struct error *error)
+{
+    bool added = proof->loop.count > 0;
+    for (uint32_t i = 0; i < count; i++)
+        added |= add_group_turns(fabric, tables, entries[i], &proof->graph);
+    return !added || has_no_loop(fabric, proof, error);
 }
 
 void proof_free(struct proof *proof)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "route/port_set.h"
 #include "route/turns.h"
 
 struct proof {
@@ -20,3 +21,21 @@ struct proof {
 bool prove_tables(const struct fabric *fabric, const struct tables *tables, struct proof *proof,
                   struct error *error);
 void proof_free(struct proof *proof);
+
+/* One switch's entry for one multicast group. */
+struct group_entry {
+    uint32_t switch_index;
+    uint16_t mlid;
+};
+
+struct group_tables {
+    /* The ports that an entry forwards to; NULL for none. */
+    const struct port_set *(*ports)(const void *context, struct group_entry entry);
+    const void *context;
+};
+
+/* Extends a proof by the turns that multicast takes through `entries`: all that have changed since
+ * the last call, or all there are. False if they close a credit loop. */
+bool prove_groups(const struct fabric *fabric, const struct group_tables *tables,
+                  const struct group_entry *entries, uint32_t count, struct proof *proof,
+                  struct error *error);

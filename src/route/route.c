@@ -118,6 +118,8 @@ bool route_fabric(const struct fabric *fabric, const struct route_options *optio
     }
     routing->engine = plan->engine;
     routing->levels = plan->levels;
+    for (uint32_t i = 0; i < plan->top_count; i++)
+        ARRAY_PUSH(routing->mesh->hubs, plan->precedence[i]);
     copy_plan(plan, destinations, routing, options->threads);
     if (!routing->baseline)
         repair_tables(plan, destinations, routing, options->threads);

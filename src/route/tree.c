@@ -72,8 +72,10 @@ static void set_precedence(struct tree *tree)
     for (uint32_t s = 0; s < count; s++)
         keys[s] = (uint64_t)(plan->levels - tree->level[s]) << 32 | (uint64_t)depth[s] << 16 | s;
     sort_numbers(keys, count);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         plan->precedence[i] = (uint16_t)keys[i];
+        plan->top_count += keys[i] >> 32 == 0;
+    }
     free(depth);
     free(keys);
 }
@@ -277,7 +279,8 @@ bool tree_plan(struct baseline *plan, unsigned threads)
         slope_free(&tree.by_order);
         free(tree.sequence);
     }
-    plan->levels = fits ? plan->levels : 0;
+    if (!fits)
+        plan->levels = plan->top_count = 0;
     free(tree.level);
     return fits;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "route/route.h"
+#include "route/baseline.h"
 #include "support/test.h"
 
 /* Loads a shape or a file, and gives every end port LIDs. */
