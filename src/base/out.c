@@ -63,6 +63,11 @@ void out_list(struct out *out, const char *key)
     begin(out, key, OUT_LIST);
 }
 
+void out_row(struct out *out, const char *key)
+{
+    begin(out, key, OUT_ROW);
+}
+
 void out_table(struct out *out, const char *key)
 {
     begin(out, key, OUT_TABLE);
@@ -115,6 +120,11 @@ void out_bool(struct out *out, const char *key, bool truth)
 {
     const char *text = truth ? "true" : "false";
     value(out, key, OUT_BARE, text, strlen(text));
+}
+
+void out_word(struct out *out, const char *key, const char *word, size_t length)
+{
+    value(out, key, OUT_WORD, word, length);
 }
 
 void out_text(struct out *out, const char *key, const char *text, size_t length)

@@ -7,7 +7,7 @@
 
 enum { OUT_MAX_DEPTH = 16 };
 
-enum out_nesting { OUT_OBJECT, OUT_LINE, OUT_LIST, OUT_TABLE };
+enum out_nesting { OUT_OBJECT, OUT_LINE, OUT_LIST, OUT_ROW, OUT_TABLE };
 
 enum out_value {
     OUT_BARE,   /* a number or a truth value */

@@ -2,7 +2,7 @@
 
 static bool is_array(const struct out_level *level)
 {
-    return level->nesting == OUT_LIST || level->nesting == OUT_TABLE;
+    return level->nesting != OUT_OBJECT && level->nesting != OUT_LINE;
 }
 
 static void start_member(struct out *out, unsigned depth, const char *key)

@@ -119,7 +119,8 @@ static void text_begin(struct out *out)
     struct out_level *level = &out->levels[out->depth];
     const struct out_level *outer = level - 1;
     level->indent = outer->indent + (level->key ? INDENT : 0);
-    level->on_one_line = outer->on_one_line || level->nesting == OUT_LINE;
+    level->on_one_line =
+        outer->on_one_line || level->nesting == OUT_LINE || level->nesting == OUT_ROW;
     if (level->on_one_line)
         start_member(out, out->depth - 1, level->key);
     else if (level->nesting == OUT_OBJECT && outer->nesting == OUT_LIST && outer->members)

@@ -43,5 +43,9 @@ enum wire_format {
     WIRE_RMPP_TYPE,
     WIRE_RMPP_FLAGS,
     WIRE_RMPP_STATUS,
+    WIRE_SM_COMMAND,
+    WIRE_OPCODE,
+    WIRE_ACK_KIND,
+    WIRE_CM_REASON,
     WIRE_FORMAT_COUNT,
 };

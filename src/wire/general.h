@@ -52,6 +52,13 @@ WIRE_LAYOUT(rmpp_mad, "RMPPMAD", 36, RMPP_MAD);
     F(P, BYTES, data,   192, 1856, DATA)
 WIRE_LAYOUT(plain_mad, "PlainMAD", MAD_SIZE, PLAIN_MAD);
 
+/* NVIDIA's classes in the first vendor range start with a key. */
+#define KEYED_MAD(F, P)                      \
+    F(P, EMBED, header,       0, mad)        \
+    F(P, NUM,   vendor_key, 192,   64, KEY)  \
+    F(P, BYTES, data,       256, 1792, DATA)
+WIRE_LAYOUT(keyed_mad, "KeyedVendorMAD", MAD_SIZE, KEYED_MAD);
+
 #define VENDOR_MAD(F, P)                    \
     RMPP_MAD(F, P)                          \
     F(P, NUM,   oui,  296,   24, HEX)       \
