@@ -21,7 +21,7 @@ struct counter_visit {
     bool distrusted; /* it refused what it had offered */
 };
 
-struct span {
+struct port_range {
     uint32_t first;
     uint32_t end;
 };
@@ -63,17 +63,17 @@ static uint32_t end_of(const struct fabric *fabric, uint32_t port)
     return port_index(fabric, port_end(fabric, &fabric->ports.at[port]));
 }
 
-static struct span ports_of_agent(const struct fabric *fabric, uint32_t end)
+static struct port_range ports_of_agent(const struct fabric *fabric, uint32_t end)
 {
     const struct node *node = port_node(fabric, &fabric->ports.at[end]);
-    return (struct span){end, end + 1 + (node_is_switch(node) ? node->port_count : 0U)};
+    return (struct port_range){end, end + 1 + (node_is_switch(node) ? node->port_count : 0U)};
 }
 
 static unsigned count_wanted(const struct counters *counters, uint32_t end)
 {
-    struct span span = ports_of_agent(counters->fabric, end);
+    struct port_range range = ports_of_agent(counters->fabric, end);
     unsigned wanted = 0;
-    for (uint32_t port = span.first; port < span.end; port++)
+    for (uint32_t port = range.first; port < range.end; port++)
         wanted += counters->samples[port].state == SAMPLE_WANTED;
     return wanted;
 }
@@ -130,6 +130,7 @@ static void *ask_agent(struct counters *counters, uint32_t port, unsigned method
     const struct perf_agent *agent = &counters->agents[end_of(counters->fabric, port)];
     struct request *request = submit(counters, port, CLASS_PERF, method, attribute);
     request->address.qp = agent->redirect_qp ? agent->redirect_qp : GSI_QP;
+    request->address.pkey_index = counters->options.pkey_index;
     request->address.sl = agent->redirect_sl;
     if (agent->redirect_lid)
         request->address.lid = agent->redirect_lid;
@@ -190,8 +191,8 @@ static void ask_identity(struct counters *counters, uint32_t end)
 static void give_verdict(struct counters *counters, uint32_t end)
 {
     const struct counter_visit *visit = &counters->visits[end];
-    struct span span = ports_of_agent(counters->fabric, end);
-    for (uint32_t port = span.first; port < span.end; port++) {
+    struct port_range range = ports_of_agent(counters->fabric, end);
+    for (uint32_t port = range.first; port < range.end; port++) {
         struct sample *sample = &counters->samples[port];
         if (sample->state != SAMPLE_WANTED)
             continue;
@@ -268,8 +269,8 @@ static void take_sum(struct counters *counters, uint32_t end, const struct reque
         if (sum.value[counter])
             return;
     counters->visits[end].zero = sum.offered;
-    struct span span = ports_of_agent(counters->fabric, end);
-    for (uint32_t port = span.first; port < span.end; port++)
+    struct port_range range = ports_of_agent(counters->fabric, end);
+    for (uint32_t port = range.first; port < range.end; port++)
         if (counters->samples[port].state == SAMPLE_WANTED)
             counters->samples[port].at = sum.at;
 }
@@ -303,7 +304,9 @@ static void take_perf_reply(struct counters *counters, uint32_t end, const struc
     if (!answered && reply->cause & STATUS_REDIRECT) {
         follow_redirect(counters, end, data);
     } else if (mad_attribute(&request->header) == ATTR_CLASS_PORT_INFO) {
-        /* An agent that will not say what it offers still has what every agent must. */
+        /* An agent that lacks this attribute still has what every agent must. */
+        if (!answered && reply->cause != STATUS_BAD_ATTRIBUTE)
+            counters->visits[end].failure = SAMPLE_REFUSED;
         take_capabilities(&counters->agents[end], answered ? data : &(struct class_port_info){0});
     } else if (port_counters_port_select(sent) == PERF_ALL_PORTS) {
         if (answered)
@@ -352,8 +355,8 @@ static bool is_addressable(const struct fabric *fabric, uint32_t end)
     if (fabric->origin != NONE && !(fabric->ports.at[fabric->origin].number == 0 ||
                                     may_be_active(&fabric->ports.at[fabric->origin])))
         return false;
-    struct span span = ports_of_agent(fabric, end);
-    for (uint32_t index = span.first; index < span.end; index++)
+    struct port_range range = ports_of_agent(fabric, end);
+    for (uint32_t index = range.first; index < range.end; index++)
         if (fabric->ports.at[index].number && may_be_active(&fabric->ports.at[index]))
             return true;
     return false;

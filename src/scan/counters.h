@@ -18,6 +18,7 @@ struct counter_options {
     bool without_traffic; /* errors and waiting only, which takes one datagram for a clean switch */
     bool confirm_lids;    /* ask who has each LID afterwards; needs the agent for CLASS_SMP_LID */
     uint32_t clear;       /* resets this set of counters; nothing else here changes a device */
+    uint16_t pkey_index;  /* the local port's, for the default partition */
 };
 
 /* What a node's performance agent has said of itself. It belongs to an end port. */
