@@ -52,7 +52,9 @@ void election_describe(const struct election *election, struct sm_info *info)
     sm_info_set_sm_key(info, SM_KEY);
     sm_info_set_act_count(info, election->activity);
     sm_info_set_priority(info, election->priority);
-    sm_info_set_sm_state(info, election->state);
+    /* A master would hand over to a single run, which is about to exit. */
+    bool hides = election->is_passing && election->state != SM_MASTER;
+    sm_info_set_sm_state(info, hides ? SM_NOT_ACTIVE : election->state);
 }
 
 bool election_obey(struct election *election, uint32_t command, const struct sm_info *sender)
