@@ -34,6 +34,8 @@ struct flag {
 bool flag_true(const struct flag *flag, const char *text, struct error *error);   /* bool */
 bool flag_string(const struct flag *flag, const char *text, struct error *error); /* const char * */
 bool flag_number(const struct flag *flag, const char *text, struct error *error); /* uint64_t */
+/* A uint64_t time, as are its bounds; the user may give a fraction. */
+bool flag_seconds(const struct flag *flag, const char *text, struct error *error);
 
 #define FLAG_SWITCH(name, letter, help, target)           \
     {                                                     \
@@ -46,6 +48,10 @@ bool flag_number(const struct flag *flag, const char *text, struct error *error)
 #define FLAG_NUMBER(name, letter, value, help, target, least, most) \
     {                                                               \
         name, letter, value, help, flag_number, target, least, most \
+    }
+#define FLAG_SECONDS(name, letter, help, target, least, most)            \
+    {                                                                    \
+        name, letter, "SECONDS", help, flag_seconds, target, least, most \
     }
 #define FLAG_JSON(target) FLAG_SWITCH("json", 0, "report as JSON", target)
 #define FLAGS_END \

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/number.h"
 #include "cli/command.h"
 
@@ -33,6 +34,17 @@ bool flag_number(const struct flag *flag, const char *text, struct error *error)
                     flag->value);
     return FAIL(error, ERROR_INPUT, "\"%s\" is not a number from %" PRIu64 " to %" PRIu64, text,
                 flag->least, flag->most);
+}
+
+bool flag_seconds(const struct flag *flag, const char *text, struct error *error)
+{
+    char *end;
+    double time = strtod(text, &end) * SECOND;
+    if (end == text || *end || !(time >= (double)flag->least && time <= (double)flag->most))
+        return FAIL(error, ERROR_INPUT, "\"%s\" is not a number of seconds from %g to %.0f", text,
+                    (double)flag->least / SECOND, (double)flag->most / SECOND);
+    *(uint64_t *)flag->target = (uint64_t)time;
+    return true;
 }
 
 static void print_help(const struct command *command, const struct flag *flags)

@@ -1,0 +1,22 @@
+/* How `counters` shows what it has read. */
+#pragma once
+
+#include "base/out.h"
+#include "scan/counters.h"
+
+struct counters_view {
+    const struct counters *counters;
+    const struct sample *earlier; /* by port, for rates; or NULL */
+    bool for_programs;
+    bool errors_only;
+    bool shows_unused; /* ports with no link, even if they have counted no error */
+};
+
+/* These write members into an open object. */
+void counters_out_ports(struct out *out, const struct counters_view *view);
+void counters_out_port(struct out *out, const struct counters_view *view, uint32_t port);
+/* The busiest and the sickest ports, `most` of them in all. */
+void counters_out_top(struct out *out, const struct counters_view *view, uint32_t most);
+
+/* Lists the nodes that were not read. Returns how many ports that concerns. */
+uint32_t counters_out_unread(struct out *out, const struct counters_view *view, uint32_t most);
