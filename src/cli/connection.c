@@ -1,6 +1,7 @@
 #include "cli/connection.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "fabric/find.h"
@@ -21,6 +22,8 @@ bool load_fabric_aloud(struct fabric *fabric, const char *source, struct error *
 
 static bool open_adapter(struct connection *connection, struct error *error)
 {
+    /* Otherwise each reply wakes the receiving thread in place of the one that is sending. */
+    sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
     struct umad_wish wish = {connection->adapter, (unsigned)connection->port_number,
                              connection->guid};
     connection->port = umad_port_open(&wish, error);
