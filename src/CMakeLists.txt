@@ -45,9 +45,36 @@ layer(sim USES transport fabric)
 layer(health USES scan route)
 layer(sm USES scan route policy)
 layer(query USES sm)
-layer(cli PROGRAM_ONLY USES query sim health LIBRARIES PkgConfig::event)
+layer(shim PROGRAM_ONLY USES wire)
+layer(cli PROGRAM_ONLY USES shim query sim health LIBRARIES PkgConfig::event)
 
 target_compile_definitions(cli PRIVATE IBWEAVE_VERSION="${PROJECT_VERSION}")
 add_executable(ibweave)
 target_link_libraries(ibweave PRIVATE cli ibweave_core)
 set_target_properties(ibweave PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The libibumad that `ibweave sim` gives to other programs. They have no sanitizer runtime.
+include(CheckSymbolExists)
+check_symbol_exists(umad_get_smi_gsi_pairs infiniband/umad.h UMAD_HAS_PAIRS)
+if(NOT UMAD_HAS_PAIRS)
+  target_compile_definitions(shim PRIVATE SHIM_OLD_HEADER)
+endif()
+set_target_properties(shim PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET default)
+target_compile_options(shim PRIVATE -fno-sanitize=all -fno-semantic-interposition)
+target_sources(cli PRIVATE shim/call.c)
+
+set(shim_symbols ${CMAKE_CURRENT_SOURCE_DIR}/shim/symbols.map)
+add_library(simulated_umad SHARED $<TARGET_OBJECTS:shim>)
+target_link_libraries(simulated_umad PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(simulated_umad PROPERTIES
+  OUTPUT_NAME ibumad SUFFIX .so.3 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ibweave
+  LINK_OPTIONS "LINKER:--version-script=${shim_symbols},--no-undefined"
+  LINK_DEPENDS ${shim_symbols} LINKER_LANGUAGE C)
+set(shim_alias ${PROJECT_BINARY_DIR}/lib/ibweave/libibweave-umad.so)
+add_custom_command(TARGET simulated_umad POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink libibumad.so.3 ${shim_alias})
+add_dependencies(ibweave simulated_umad)
+
+install(TARGETS ibweave DESTINATION bin)
+install(TARGETS simulated_umad DESTINATION lib/ibweave)
+install(FILES ${shim_alias} DESTINATION lib/ibweave)

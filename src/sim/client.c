@@ -2,25 +2,14 @@
 #include <assert.h>
 #include <errno.h>
 
-#include "sim/kernel.h"
+#include "sim/rmpp.h"
 #include "sim/trap.h"
 
 /* A tag holds the agent's number, its client's slot, and a count that tells it from their earlier
  * users. */
 enum { AGENT_BITS = 5, SLOT_BITS = 14, SERIAL_LIMIT = (1 << (32 - SLOT_BITS - AGENT_BITS)) - 1 };
 
-enum { FIRST_OUI_CLASS = 0x30, LAST_CLASS = 0x4f, OUI_OFFSET = 37, MAX_CLASS_VERSION = 0x82 };
-
-static bool class_has_oui(unsigned mgmt_class)
-{
-    return mgmt_class >= FIRST_OUI_CLASS && mgmt_class <= LAST_CLASS;
-}
-
-static bool class_has_rmpp(unsigned mgmt_class)
-{
-    return mgmt_class == CLASS_SA || mgmt_class == CLASS_DEVICE || mgmt_class == 0x10 ||
-           mgmt_class == 0x12 || class_has_oui(mgmt_class);
-}
+enum { MAX_CLASS_VERSION = 0x82 };
 
 struct sim_client *sim_client_open(struct sim *sim, uint32_t end_port)
 {
@@ -29,7 +18,8 @@ struct sim_client *sim_client_open(struct sim *sim, uint32_t end_port)
     uint32_t slot = 0;
     while (slot < sim->clients.count && sim->clients.at[slot])
         slot++;
-    assert(slot < 1 << SLOT_BITS);
+    _Static_assert(SIM_MAX_CLIENTS <= 1 << SLOT_BITS, "a tag holds the slot");
+    assert(slot < SIM_MAX_CLIENTS);
     if (slot == sim->clients.count)
         ARRAY_PUSH(sim->clients, NULL);
 
@@ -38,6 +28,7 @@ struct sim_client *sim_client_open(struct sim *sim, uint32_t end_port)
     client->port = port;
     client->next = port->clients;
     client->slot = slot;
+    TAILQ_INIT(&client->receptions_by_age);
     return port->clients = sim->clients.at[slot] = client;
 }
 
@@ -115,7 +106,7 @@ struct sim_client *kernel_find_agent(const struct sim *sim, const struct device_
     struct sim_agent wanted = {
         .mgmt_class = mad_mgmt_class(mad),
         .class_version = mad_class_version(mad),
-        .oui = (uint32_t)wire_get((const uint8_t *)mad, 8 * OUI_OFFSET, 24),
+        .oui = vendor_mad_oui((const struct vendor_mad *)mad),
     };
     wanted.methods[mad_method(mad) / 64] = UINT64_C(1) << mad_method(mad) % 64;
     return find_claim(port, &wanted, agent);
@@ -127,9 +118,9 @@ static bool is_valid(const struct sim_agent *agent)
     unsigned mgmt_class = agent->mgmt_class;
     if (mgmt_class == 0)
         return true;
-    return (mgmt_class <= LAST_CLASS || mgmt_class == CLASS_SMP_DIRECTED) &&
+    return (mgmt_class <= CLASS_OUI_LAST || mgmt_class == CLASS_SMP_DIRECTED) &&
            agent->class_version <= MAX_CLASS_VERSION &&
-           (!agent->rmpp || class_has_rmpp(mgmt_class)) &&
+           (!agent->rmpp || rmpp_data_offset(mgmt_class)) &&
            (!class_has_oui(mgmt_class) || agent->oui);
 }
 
@@ -157,8 +148,15 @@ int sim_client_unregister(struct sim_client *client, unsigned agent)
     if (agent >= SIM_MAX_AGENTS || !client->agents[agent].tag)
         return EINVAL;
     kernel_cancel_sends(client, agent);
+    rmpp_cancel_receives(client, agent);
     client->agents[agent] = (struct agent){0};
     return 0;
+}
+
+void sim_client_watch(struct sim_client *client, void (*on_mail)(void *context), void *context)
+{
+    client->on_mail = on_mail;
+    client->context = context;
 }
 
 bool sim_client_has_mail(const struct sim_client *client)
@@ -174,6 +172,7 @@ int sim_client_receive(struct sim_client *client, struct datagram *datagram)
     if (!packet)
         return -1;
     client->mail_count--;
+    client->held_bytes -= packet->room;
     datagram->address = packet->address;
     datagram->mad = packet_mad(packet);
     datagram->length = packet->length;

@@ -44,7 +44,8 @@ static int send_datagram(struct mad_port *port, const struct datagram *datagram,
                          unsigned timeout_ms)
 {
     unsigned agent = simulated(port)->agent_of_class[mad_mgmt_class(datagram->mad)];
-    return sim_client_send(simulated(port)->client, agent, datagram, timeout_ms, 0);
+    return sim_client_send(simulated(port)->client, agent, datagram, timeout_ms,
+                           datagram_retries(datagram));
 }
 
 static bool receive_datagram(struct mad_port *port, struct datagram *datagram)

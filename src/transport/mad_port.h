@@ -29,6 +29,12 @@ struct datagram {
     bool timed_out;        /* `mad` is only the header of our own request, which got no reply */
 };
 
+/* Callers retry their own requests. A long reply needs the kernel to repeat its segments. */
+static inline unsigned datagram_retries(const struct datagram *datagram)
+{
+    return datagram->length > MAD_SIZE && mad_is_response(datagram->mad) ? 3 : 0;
+}
+
 /* A class that the port will use. */
 struct mad_agent {
     uint8_t mgmt_class;

@@ -11,8 +11,9 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "transport/inbox.h"
+#include "transport/umad_address.h"
 
-enum { CLASSES = 256, RMPP_VERSION = 1, RMPP_RETRIES = 3, LONG_BITS = CHAR_BIT * sizeof(long) };
+enum { CLASSES = 256, RMPP_VERSION = 1, LONG_BITS = CHAR_BIT * sizeof(long) };
 
 /* One open umad device, and the thread that reads it. */
 struct device {
@@ -175,29 +176,13 @@ static int send_datagram(struct mad_port *port, const struct datagram *datagram,
                          unsigned timeout_ms)
 {
     struct umad_mad_port *self = self_of(port);
-    const struct mad_address *to = &datagram->address;
     unsigned mgmt_class = mad_mgmt_class(datagram->mad);
-    struct ib_user_mad header = {0};
-    header.addr = (ib_mad_addr_t){
-        .qpn = htobe32(to->qp),
-        .qkey = htobe32(to->qp ? QP1_Q_KEY : 0),
-        .lid = htobe16(to->lid),
-        .sl = to->sl,
-        .path_bits = to->path_bits,
-        .grh_present = to->has_grh,
-        .gid_index = to->gid_index,
-        .hop_limit = to->hop_limit,
-        .traffic_class = to->traffic_class,
-        .flow_label = htobe32(to->flow_label),
-        .pkey_index = to->pkey_index,
-    };
-    memcpy(header.addr.gid, to->gid, sizeof to->gid);
+    struct ib_user_mad header = {.addr = address_to_umad(&datagram->address)};
     self->outgoing.length = 0;
     buffer_add(&self->outgoing, &header, umad_size());
     buffer_add(&self->outgoing, datagram->mad, datagram->length);
 
-    /* Callers retry their own requests. A long reply needs the kernel to repeat its segments. */
-    int retries = datagram->length > MAD_SIZE && mad_is_response(datagram->mad) ? RMPP_RETRIES : 0;
+    int retries = (int)datagram_retries(datagram);
     errno = EIO;
     int result = umad_send(device_for(self, mgmt_class)->id, self->agents[mgmt_class],
                            self->outgoing.bytes, (int)datagram->length, (int)timeout_ms, retries);
@@ -210,20 +195,7 @@ static bool receive_datagram(struct mad_port *port, struct datagram *datagram)
     void *message = inbox_take(&self_of(port)->inbox, &length);
     if (!message || !length)
         return false;
-    const ib_mad_addr_t *from = umad_get_mad_addr(message);
-    datagram->address = (struct mad_address){
-        .lid = be16toh(from->lid),
-        .pkey_index = from->pkey_index,
-        .qp = be32toh(from->qpn),
-        .sl = from->sl,
-        .path_bits = from->path_bits,
-        .has_grh = from->grh_present,
-        .gid_index = from->gid_index,
-        .hop_limit = from->hop_limit,
-        .traffic_class = from->traffic_class,
-        .flow_label = be32toh(from->flow_label),
-    };
-    memcpy(datagram->address.gid, from->gid, sizeof from->gid);
+    datagram->address = address_from_umad(umad_get_mad_addr(message));
     datagram->mad = umad_get_mad(message);
     datagram->length = length - umad_size();
     datagram->timed_out = umad_status(message) != 0;

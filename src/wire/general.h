@@ -96,3 +96,18 @@ WIRE_LAYOUT(board_mad, "BaseboardMAD", MAD_SIZE, BOARD_MAD);
     F(P, NUM, trap_q_key,          544, 32, HEX)
 WIRE_LAYOUT(class_port_info, "ClassPortInfo", 72, CLASS_PORT_INFO);
 /* clang-format on */
+
+static inline bool class_has_oui(unsigned mgmt_class)
+{
+    return mgmt_class >= CLASS_OUI_FIRST && mgmt_class <= CLASS_OUI_LAST;
+}
+
+/* The size of the headers that each segment repeats; 0 in a class that has no RMPP. */
+static inline unsigned rmpp_data_offset(unsigned mgmt_class)
+{
+    if (mgmt_class == CLASS_SA)
+        return 56;
+    if (mgmt_class == CLASS_DEVICE || mgmt_class == CLASS_DEVICE_ADMIN || mgmt_class == CLASS_BOOT)
+        return 64;
+    return class_has_oui(mgmt_class) ? 40 : 0;
+}
