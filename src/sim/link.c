@@ -1,27 +1,13 @@
 #include "sim/link.h"
 
+#include "sim/flows.h"
+#include "sim/tally.h"
 #include "sim/trap.h"
 
-/* Sets of speeds have the bit 1 << speed. PortInfo spreads them over three fields. */
-static unsigned speed_field(unsigned speeds, enum link_speed first, enum link_speed last)
-{
-    return speeds >> first & ((2U << (last - first)) - 1);
-}
-
+/* Sets of speeds have the bit 1 << speed. */
 static unsigned speeds_up_to(enum link_speed top)
 {
     return (2U << top) - 1;
-}
-
-void link_offer_speeds(struct port_info *info, enum link_speed top)
-{
-    unsigned speeds = speeds_up_to(top);
-    port_info_set_link_speed_supported(info, speed_field(speeds, SPEED_SDR, SPEED_QDR));
-    port_info_set_link_speed_ext_supported(info, speed_field(speeds, SPEED_FDR, SPEED_NDR));
-    port_info_set_link_speed_ext_supported2(info, speed_field(speeds, SPEED_XDR, SPEED_XDR));
-    port_info_set_link_speed_enabled(info, port_info_link_speed_supported(info));
-    port_info_set_link_speed_ext_enabled(info, port_info_link_speed_ext_supported(info));
-    port_info_set_link_speed_ext_enabled2(info, port_info_link_speed_ext_supported2(info));
 }
 
 static unsigned enabled_speeds(const struct device_port *port)
@@ -54,21 +40,13 @@ static unsigned best_width(const struct device_port *port, const struct device_p
     return 0;
 }
 
-/* A field that a later one overrides shows the fastest speed that it can name. */
-static unsigned active_field(enum link_speed speed, enum link_speed first, enum link_speed last)
-{
-    return speed < first ? 0 : 1U << ((speed < last ? speed : last) - first);
-}
-
 void link_show(struct device_port *port, unsigned width, enum link_speed speed)
 {
     struct port_info *info = &port->info;
     port->speed = (uint8_t)speed;
     port_info_set_port_physical_state(info, PHYS_LINK_UP);
     port_info_set_link_width_active(info, width);
-    port_info_set_link_speed_active(info, active_field(speed, SPEED_SDR, SPEED_QDR));
-    port_info_set_link_speed_ext_active(info, active_field(speed, SPEED_FDR, SPEED_NDR));
-    port_info_set_link_speed_ext_active2(info, active_field(speed, SPEED_XDR, SPEED_XDR));
+    link_set_speed_active(info, speed);
 }
 
 static void report_change(struct sim *sim, struct device_port *port)
@@ -82,6 +60,7 @@ static void report_change(struct sim *sim, struct device_port *port)
 
 static void report_changes(struct sim *sim, struct device_port *port, bool requested)
 {
+    traffic_disturb_now(sim);
     if (!requested)
         report_change(sim, port);
     report_change(sim, &sim->ports[port->cable]);
@@ -127,6 +106,7 @@ void link_train(struct sim *sim, struct device_port *port, bool requested)
 static void lower_end(struct sim *sim, struct device_port *port)
 {
     struct port_info *info = &port->info;
+    tally_close_link(sim, port);
     sim->hops[index_of(sim, port)] = (struct hop){0};
     port_info_set_port_state(info, PORT_DOWN);
     port_info_set_port_physical_state(info, port_info_link_down_default_state(info));
@@ -139,4 +119,13 @@ void link_drop(struct sim *sim, struct device_port *port, bool requested)
     lower_end(sim, port);
     lower_end(sim, &sim->ports[port->cable]);
     report_changes(sim, port, requested);
+}
+
+void link_fail(struct sim *sim, struct device_port *port, bool requested)
+{
+    if (!link_is_up(sim, port))
+        return;
+    tally_event(sim, port, SIM_LINK_DOWNED);
+    tally_event(sim, &sim->ports[port->cable], SIM_LINK_DOWNED);
+    link_drop(sim, port, requested);
 }

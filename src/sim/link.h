@@ -3,9 +3,6 @@
 
 #include "sim/state.h"
 
-/* Makes every speed up to `top` supported and enabled. */
-void link_offer_speeds(struct port_info *info, enum link_speed top);
-
 /* Shows a trained link in PortInfo. */
 void link_show(struct device_port *port, unsigned width, enum link_speed speed);
 
@@ -14,6 +11,9 @@ void link_show(struct device_port *port, unsigned width, enum link_speed speed);
  */
 void link_train(struct sim *sim, struct device_port *port, bool requested);
 void link_drop(struct sim *sim, struct device_port *port, bool requested);
+
+/* Drops a link as a failure does, so that both ends count it. */
+void link_fail(struct sim *sim, struct device_port *port, bool requested);
 
 static inline bool link_is_up(const struct sim *sim, const struct device_port *port)
 {

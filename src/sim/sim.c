@@ -2,6 +2,8 @@
 
 #include "sim/device.h"
 #include "sim/link.h"
+#include "sim/partition.h"
+#include "sim/relay.h"
 #include "sim/travel.h"
 
 static size_t linear_size(const struct fabric *fabric)
@@ -35,8 +37,14 @@ void sim_destroy(struct sim *sim)
         return;
     const struct fabric *fabric = sim->fabric;
     travel_abandon(sim);
-    for (uint32_t port = 0; port < fabric->ports.count; port++)
-        port_forget(sim, &sim->ports[port]);
+    FOR_EACH (flap, sim->flaps)
+        free(*flap);
+    ARRAY_FREE(sim->flaps);
+    ARRAY_FREE(sim->taps);
+    ARRAY_FREE(sim->traffic.flows);
+    ARRAY_FREE(sim->traffic.marks);
+    for (uint32_t node = 0; node < fabric->nodes.count; node++)
+        device_forget(sim, node);
     for (struct packet *packet; (packet = sim->spare_packets); free(packet))
         sim->spare_packets = packet->next;
     ARRAY_FREE(sim->timers.heap);
@@ -83,6 +91,32 @@ void sim_limit_vls(struct sim *sim, uint32_t port, enum vls vl_cap)
     port_info_set_vl_cap(&sim->ports[port].info, vl_cap);
 }
 
+void sim_limit_multicast_table(struct sim *sim, uint32_t node, uint16_t capacity)
+{
+    struct device_switch *unit = &sim->switches[sim->devices[node].switch_index];
+    unit->multicast_capacity = capacity < MULTICAST_CAPACITY ? capacity : MULTICAST_CAPACITY;
+    switch_info_set_multicast_fdb_cap(&unit->info, unit->multicast_capacity);
+}
+
+void sim_limit_pkeys(struct sim *sim, uint32_t node, uint16_t capacity)
+{
+    struct device *device = &sim->devices[node];
+    device->pkey_capacity = capacity;
+    if (device_is_switch(device))
+        device_offer_enforcement(sim, device);
+}
+
+void sim_limit_counters(struct sim *sim, uint32_t node, uint16_t mask, uint32_t mask2)
+{
+    sim->devices[node].perf_mask = mask;
+    sim->devices[node].perf_mask2 = mask2;
+}
+
+void sim_watch_tables(struct sim *sim, struct sim_table_watch watch)
+{
+    sim->table_watch = watch;
+}
+
 const struct port_info *sim_port_info(const struct sim *sim, uint32_t port)
 {
     return &sim->ports[port].info;
@@ -104,6 +138,21 @@ uint8_t sim_route(const struct sim *sim, uint32_t node, uint16_t lid)
 {
     return lid > LID_MAX_UNICAST ? NO_ROUTE
                                  : linear_entry(sim, sim->devices[node].switch_index, lid);
+}
+
+uint16_t sim_pkey(const struct sim *sim, uint32_t port, unsigned index)
+{
+    return partition_key(&sim->ports[port], index);
+}
+
+uint64_t sim_guid(const struct sim *sim, uint32_t port, unsigned index)
+{
+    return port_guid_at(sim, &sim->ports[port], index);
+}
+
+uint8_t sim_lane(const struct sim *sim, uint32_t port, unsigned input, unsigned sl)
+{
+    return relay_lane(&sim->ports[port], input, sl);
 }
 
 uint32_t sim_cable(const struct sim *sim, uint32_t port)

@@ -42,12 +42,15 @@ static bool set_end_port_fields(struct port_info *info, const struct port_info *
     return lid_valid && sm_lid_valid;
 }
 
-static void set_switch_port_fields(struct port_info *info, const struct port_info *wanted)
+static void set_switch_port_fields(struct port_info *info, const struct port_info *wanted,
+                                   bool can_enforce)
 {
     COPY_FIELD(vl_stall_count);
     COPY_FIELD(hoq_life);
-    COPY_FIELD(partition_enforcement_inbound);
-    COPY_FIELD(partition_enforcement_outbound);
+    if (can_enforce) {
+        COPY_FIELD(partition_enforcement_inbound);
+        COPY_FIELD(partition_enforcement_outbound);
+    }
     COPY_FIELD(filter_raw_inbound);
     COPY_FIELD(filter_raw_outbound);
 }
@@ -117,9 +120,12 @@ static void restart_link(struct sim *sim, struct device_port *port, enum phys_st
         port_info_set_port_state(&port->info, PORT_INIT);
         return;
     }
-    link_drop(sim, port, true);
-    if (physical != PHYS_KEEP)
+    if (physical == PHYS_KEEP) {
+        link_drop(sim, port, true);
+    } else {
+        link_fail(sim, port, true);
         port_info_set_port_physical_state(&port->info, physical);
+    }
     link_train(sim, port, true);
 }
 
@@ -146,7 +152,7 @@ static bool set_state(struct sim *sim, struct device_port *port, const struct po
     return true;
 }
 
-static bool set_port_info(const struct sma_request *request, struct device_port *port)
+static bool set_port_info(const struct device_request *request, struct device_port *port)
 {
     const struct port_info *wanted = (const struct port_info *)request->data;
     bool is_base = port_is_base_port0(request->sim, port);
@@ -154,7 +160,7 @@ static bool set_port_info(const struct sma_request *request, struct device_port 
     if (port == request->end_port)
         valid = set_end_port_fields(&port->info, wanted, is_base);
     else
-        set_switch_port_fields(&port->info, wanted);
+        set_switch_port_fields(&port->info, wanted, request->device->pkey_capacity);
     if (!is_base)
         valid &= set_link_fields(&port->info, wanted);
     if (!is_base && (request->modifier & PORT_INFO_EXTENDED_SPEEDS))
@@ -162,13 +168,13 @@ static bool set_port_info(const struct sma_request *request, struct device_port 
     return set_state(request->sim, port, wanted) && valid;
 }
 
-unsigned sma_port_info(struct sma_request *request)
+unsigned sma_port_info(struct device_request *request)
 {
     /* A device that knows no extended speeds reads all of the modifier as the port's number. */
     uint32_t number = request->modifier;
     if (request->device->top_speed >= SPEED_FDR)
         number &= ~PORT_INFO_EXTENDED_SPEEDS;
-    struct device_port *port = sma_named_port(request, number);
+    struct device_port *port = request_port(request, number);
     if (!port)
         return STATUS_BAD_VALUE;
 
@@ -177,7 +183,11 @@ unsigned sma_port_info(struct sma_request *request)
     bool valid = !request->is_set || !is_ours || set_port_info(request, port);
 
     struct port_info *shown = (struct port_info *)request->data;
+    bool reregisters = request->is_set && is_ours && port_info_client_reregister(shown) &&
+                       (port_info_capability_mask(&port->info) & CAP_CLIENT_REREGISTER);
+    request->sim->totals.reregistrations += reregisters;
     *shown = port->info;
+    port_info_set_client_reregister(shown, reregisters);
     port_info_set_local_port_num(shown, request->arrival);
     if (request->hide_key || !is_ours)
         port_info_set_m_key(shown, 0);

@@ -2,21 +2,36 @@
 #pragma once
 
 #include "base/random.h"
+#include "sim/lease.h"
 #include "sim/packet.h"
 #include "sim/sim.h"
+#include "sim/tap.h"
+#include "sim/traffic.h"
 
 /* All that a packet needs in order to leave by a port, kept small so that paths stay in cache. */
 struct hop {
     uint32_t far_port0; /* the index of port 0 of the node at the other end */
     uint8_t far_number; /* 0 while the link is down */
     uint8_t far_exits;  /* that node's port count if it is a switch, else 0 */
-    uint64_t sent;      /* datagrams that the counters of the two ends do not yet hold */
+    uint64_t sent;      /* datagrams, since the link came up */
 };
+
+enum { ARBITRATION_ENTRIES = 8 };
 
 /* What most ports never need. A reboot forgets it. */
 struct port_memory {
+    ARRAY(uint16_t) pkeys;
+    struct sl_to_vl *lanes; /* on a switch, by the port that a packet came in by */
+    struct vl_weight weights[2][ARBITRATION_ENTRIES]; /* low priority, then high */
+    ARRAY(struct tally) tallies;
+    ARRAY(struct baseline) baselines;
+
+    /* End ports only. */
+    struct lease m_key_lease;
+    uint64_t *guids;
     struct trap_sender *traps;
-    uint64_t lease_end; /* 0 unless the M_Key's lease is running out */
+    struct sample *sample;
+    struct congestion_settings *congestion;
 };
 
 struct device_port {
@@ -39,6 +54,8 @@ struct device_switch {
     struct switch_info info;
     uint16_t linear_capacity;
     uint16_t linear_blocks; /* none from here on was written */
+    uint16_t multicast_capacity;
+    ARRAY(struct multicast_table) multicast; /* by block and then by group of ports */
 };
 
 struct device {
@@ -48,7 +65,36 @@ struct device {
     uint8_t top_speed; /* enum link_speed */
     bool off;
     bool muted;
+    bool is_storage;
+    bool led;
+    uint16_t pkey_capacity;
+    uint16_t perf_mask;
+    uint32_t perf_mask2;
     uint64_t busy_until;
+    struct node_description *description; /* NULL while it is the fabric's */
+};
+
+struct flow {
+    uint32_t source;
+    uint32_t target;
+};
+
+/* A flow whose packets a congested port is marking. */
+struct mark {
+    uint32_t port;
+    uint32_t source;
+    uint16_t slid;
+    uint16_t dlid;
+    uint8_t sl;
+};
+
+struct traffic {
+    struct sim_traffic asked;
+    uint32_t flows_per_host;
+    ARRAY(struct flow) flows;
+    ARRAY(struct mark) marks;
+    struct timer remeasure;
+    struct timer end;
 };
 
 struct sim {
@@ -56,8 +102,18 @@ struct sim {
     struct sim_options options;
     struct sim_totals totals;
     struct random random;
-    uint64_t loss; /* of 2^32 */
     uint64_t now;
+
+    /* Chances, of 2^32. */
+    uint64_t loss;
+    uint64_t duplication;
+    uint64_t lateness;
+    uint64_t longest_delay;
+
+    struct traffic traffic;
+    ARRAY(struct flap *) flaps;
+    ARRAY(const struct sim_tap *) taps;
+    struct sim_table_watch table_watch;
 
     struct device *devices;
     struct device_port *ports;
@@ -107,6 +163,28 @@ static inline struct device_port *end_port_of(const struct sim *sim, struct devi
 static inline enum port_state state_of(const struct device_port *port)
 {
     return port_info_port_state(&port->info);
+}
+
+static inline bool answers_to(const struct device_port *port, unsigned lid)
+{
+    unsigned lmc = port_info_lmc(&port->info), base = port_info_lid(&port->info);
+    return lid && base && lid >> lmc == base >> lmc;
+}
+
+static inline bool sim_chance(struct sim *sim, uint64_t chance)
+{
+    return chance && random_next(&sim->random) >> 32 < chance;
+}
+
+/* Violation counters stick at all ones. */
+static inline unsigned count_violation(uint16_t count)
+{
+    return count < UINT16_MAX ? count + 1U : count;
+}
+
+static inline bool smp_is_returning(const struct smp *smp)
+{
+    return mad_status(smp_header(smp)) & STATUS_RETURNING;
 }
 
 static inline uint8_t *linear_block(const struct sim *sim, uint32_t switch_index, uint32_t block)
