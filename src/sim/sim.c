@@ -145,6 +145,14 @@ uint16_t sim_pkey(const struct sim *sim, uint32_t port, unsigned index)
     return partition_key(&sim->ports[port], index);
 }
 
+unsigned sim_pkeys(const struct sim *sim, uint32_t port, uint16_t *pkeys, unsigned room)
+{
+    unsigned size = partition_capacity(sim, &sim->ports[port]);
+    for (unsigned index = 0; index < size && index < room; index++)
+        pkeys[index] = sim_pkey(sim, port, index);
+    return size;
+}
+
 uint64_t sim_guid(const struct sim *sim, uint32_t port, unsigned index)
 {
     return port_guid_at(sim, &sim->ports[port], index);

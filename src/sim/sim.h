@@ -49,6 +49,8 @@ bool sim_multicast_route(const struct sim *sim, uint32_t node, uint16_t mlid, un
 /* An entry of any port's P_Key table, or of an end port's GUID table. 0 past the end. */
 uint16_t sim_pkey(const struct sim *sim, uint32_t port, unsigned index);
 uint64_t sim_guid(const struct sim *sim, uint32_t port, unsigned index);
+/* Copies as much of a P_Key table as there is room for, and returns the table's size. */
+unsigned sim_pkeys(const struct sim *sim, uint32_t port, uint16_t *pkeys, unsigned room);
 /* The lane that an SL leaves a port on. `input` is a port's number on a switch, and else 0. */
 uint8_t sim_lane(const struct sim *sim, uint32_t port, unsigned input, unsigned sl);
 /* The port at the other end of the cable, or NONE. */
