@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <string.h>
 
 #include "fabric/fabric.h"
 
@@ -19,6 +20,18 @@ void tables_free(struct tables *tables);
 
 /* The highest LID in use, LMC included. */
 uint16_t fabric_top_lid(const struct fabric *fabric);
+
+static inline bool tables_blocks_match(const uint8_t *a, const uint8_t *b)
+{
+    uint64_t difference = 0;
+    for (size_t at = 0; at < LIDS_PER_BLOCK; at += sizeof difference) {
+        uint64_t x, y;
+        memcpy(&x, a + at, sizeof x);
+        memcpy(&y, b + at, sizeof y);
+        difference |= x ^ y;
+    }
+    return !difference;
+}
 
 static inline size_t tables_row_size(const struct tables *tables)
 {

@@ -1,14 +1,11 @@
 #include "route/destinations.h"
 
-#include <string.h>
-
 #include "fabric/names.h"
 
 bool port_is_host(const struct fabric *fabric, const struct port *port)
 {
     const struct node *node = port_node(fabric, port);
-    return !node_is_switch(node) &&
-           strcmp(node->description, "Mellanox Technologies Aggregation Node") != 0;
+    return !node_is_switch(node) && !node_is_aggregator(node);
 }
 
 static struct destination destination_of(const struct fabric *fabric, const struct port *end)

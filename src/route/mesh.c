@@ -121,8 +121,7 @@ static uint32_t number_switches(struct mesh *mesh, const struct fabric *fabric,
     return total;
 }
 
-/* The two ends can differ while a link retrains. An unknown rate counts as a slow one. */
-static uint32_t megabits_of(const struct port *port, const struct port *peer)
+uint32_t mesh_megabits(const struct port *port, const struct port *peer)
 {
     uint32_t near = link_megabits(port->width, port->speed);
     uint32_t far = link_megabits(peer->width, peer->speed);
@@ -130,29 +129,31 @@ static uint32_t megabits_of(const struct port *port, const struct port *peer)
     return slower ? slower : link_megabits(WIDTH_4X, SPEED_SDR);
 }
 
-static void add_fabric_switch(struct mesh *mesh, const struct fabric *fabric, uint32_t index)
+static void add_fabric_switch(struct mesh *mesh, const struct fabric *fabric, uint32_t index,
+                              bool with_unrouted)
 {
     const struct node *node = fabric_switch(fabric, index);
     mesh_add_switch(mesh, node_guid(node), node->port_count);
     mesh->switches.at[mesh->switches.count - 1].fabric_index = index;
     for (unsigned number = 1; number <= node->port_count; number++) {
         const struct port *port = node_port(fabric, node, number);
-        if (!port_carries_routes(port))
+        if (port->peer == NONE)
             continue;
         const struct port *peer = port_peer(fabric, port);
         uint32_t far = port_node(fabric, peer)->switch_index;
-        if (far == NONE || far == index || peer->unrouted)
+        if (far == NONE || far == index || ((port->unrouted || peer->unrouted) && !with_unrouted))
             continue;
         mesh_add_channel(mesh, (struct channel){
                                    .to = (uint16_t)mesh->by_fabric_index[far],
                                    .port = port->number,
                                    .far_port = peer->number,
-                                   .megabits = megabits_of(port, peer),
+                                   .megabits = mesh_megabits(port, peer),
                                });
     }
 }
 
-void mesh_from_fabric(struct mesh *mesh, const struct fabric *fabric, const struct mesh *earlier)
+static void build(struct mesh *mesh, const struct fabric *fabric, const struct mesh *earlier,
+                  bool with_unrouted)
 {
     *mesh = (struct mesh){0};
     uint32_t count = number_switches(mesh, fabric, earlier);
@@ -165,11 +166,21 @@ void mesh_from_fabric(struct mesh *mesh, const struct fabric *fabric, const stru
         if (earlier && fabric_index[s] == NONE)
             mesh_add_switch(mesh, earlier->switches.at[s].guid, 0);
         else
-            add_fabric_switch(mesh, fabric, fabric_index[s]);
+            add_fabric_switch(mesh, fabric, fabric_index[s], with_unrouted);
     }
     free(fabric_index);
     bool links_have_two_ends = mesh_finish(mesh);
     assert(links_have_two_ends);
+}
+
+void mesh_from_fabric(struct mesh *mesh, const struct fabric *fabric, const struct mesh *earlier)
+{
+    build(mesh, fabric, earlier, false);
+}
+
+void mesh_of_live_links(struct mesh *mesh, const struct fabric *fabric)
+{
+    build(mesh, fabric, NULL, true);
 }
 
 void mesh_free(struct mesh *mesh)

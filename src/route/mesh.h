@@ -43,6 +43,9 @@ struct mesh {
 /* With `earlier`, its switches keep their numbers even if they are gone, and new ones follow. */
 void mesh_from_fabric(struct mesh *mesh, const struct fabric *fabric, const struct mesh *earlier);
 
+/* With the `unrouted` links too. */
+void mesh_of_live_links(struct mesh *mesh, const struct fabric *fabric);
+
 /* Or by hand, from all zeros: each switch and then its channels, by rising port number. */
 void mesh_add_switch(struct mesh *mesh, uint64_t guid, uint8_t port_count);
 void mesh_add_channel(struct mesh *mesh, struct channel channel);
@@ -59,6 +62,9 @@ uint32_t mesh_spread(const struct mesh *mesh, uint16_t *queue, uint32_t count, u
 
 /* The same, and then from the first switch of each part that is left, at depth 1. */
 void mesh_spread_to_rest(const struct mesh *mesh, uint16_t *queue, uint32_t count, uint16_t *depth);
+
+/* The two ends can differ while a link retrains. An unknown rate counts as a slow one. */
+uint32_t mesh_megabits(const struct port *port, const struct port *peer);
 
 /* NONE if the port is no channel. */
 static inline uint32_t mesh_channel(const struct mesh *mesh, uint32_t s, unsigned port)

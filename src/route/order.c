@@ -32,11 +32,12 @@ uint16_t *order_rank_channels(struct mesh *mesh, const uint16_t *precedence)
         mesh->position[s] = (uint16_t)position;
         FOR_CHANNELS (c, mesh, s) {
             uint32_t to = mesh->channels.at[c].to;
-            mesh->rank[c] = taken[to] ? count - 1 - position : count + position;
             if (!taken[to])
                 ready[place[to] / 64] |= UINT64_C(1) << place[to] % 64;
         }
     }
+    for (uint32_t c = 0; c < mesh->channels.count; c++)
+        mesh->rank[c] = order_rank(mesh, mesh->channels.at[c].from, mesh->channels.at[c].to);
     free(place);
     free(ready);
     free(taken);

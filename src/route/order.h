@@ -15,6 +15,14 @@ uint16_t *order_rank_channels(struct mesh *mesh, const uint16_t *precedence);
  * come last, so that they change nothing for the others. */
 void order_rerank(const uint16_t *precedence, uint32_t known, struct mesh *now);
 
+/* The rank that the order gives to a link between these switches. */
+static inline uint32_t order_rank(const struct mesh *mesh, uint32_t from, uint32_t to)
+{
+    uint32_t position = mesh->position[from];
+    return mesh->position[to] < position ? mesh->switches.count - 1 - position
+                                         : mesh->switches.count + position;
+}
+
 static inline bool order_goes_out(const struct mesh *mesh, uint32_t channel)
 {
     return mesh->rank[channel] >= mesh->switches.count;

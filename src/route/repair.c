@@ -21,8 +21,12 @@ static void suspect_lost_links(struct repair *repair, struct drift *drift)
     const struct mesh *now = repair->now;
     uint32_t lost = 0;
     FOR_EACH (channel, repair->then->channels) {
-        if (mesh_same_channel(now, channel) != NONE)
+        uint32_t same = mesh_same_channel(now, channel);
+        if (same != NONE) {
+            drift->links_rerated +=
+                channel->from < channel->to && now->channels.at[same].megabits != channel->megabits;
             continue;
+        }
         lost++;
         repair->is_suspect[channel->from] = true;
         /* The port leads somewhere else now, so the turns into it are all new. */

@@ -23,6 +23,7 @@ struct route_options {
 struct drift {
     uint32_t links_lost; /* between switches, `unrouted` ones included */
     uint32_t links_added;
+    uint32_t links_rerated; /* of another width or speed */
     uint32_t hosts_added;
 };
 

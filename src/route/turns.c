@@ -159,6 +159,12 @@ void turns_add_routes(struct turns *turns, const struct tables *tables, const ui
         free(work.seen[worker]);
 }
 
+void turns_add_all(struct turns *turns, const struct turns *more)
+{
+    for (size_t word = 0; word < (size_t)turns->port_count * turns->words; word++)
+        turns->bits[word] |= more->bits[word];
+}
+
 uint64_t turns_count(const struct turns *turns)
 {
     uint64_t count = 0;

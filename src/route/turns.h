@@ -35,6 +35,9 @@ void turns_add_routes(struct turns *turns, const struct tables *tables, const ui
                       uint32_t switch_count, const uint16_t *lids, uint32_t lid_count,
                       uint32_t *stops);
 
+/* Of the same fabric. */
+void turns_add_all(struct turns *turns, const struct turns *more);
+
 uint64_t turns_count(const struct turns *turns);
 
 /* True if there is a cycle. Its channels are then appended to `loop`. */
@@ -55,11 +58,12 @@ static inline uint64_t *turns_after(const struct turns *turns, uint32_t channel)
     return turns->bits + (size_t)channel * turns->words;
 }
 
-/* False if the turn was there already. */
-static inline bool turns_add(struct turns *turns, uint32_t channel, unsigned next_number)
+static inline void turns_add(struct turns *turns, uint32_t channel, unsigned next_number)
 {
-    uint64_t *word = &turns_after(turns, channel)[next_number / 64];
-    uint64_t before = *word;
-    *word |= UINT64_C(1) << next_number % 64;
-    return *word != before;
+    turns_after(turns, channel)[next_number / 64] |= UINT64_C(1) << next_number % 64;
+}
+
+static inline bool turns_has(const struct turns *turns, uint32_t channel, unsigned next_number)
+{
+    return turns_after(turns, channel)[next_number / 64] >> next_number % 64 & 1;
 }

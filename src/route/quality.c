@@ -1,0 +1,315 @@
+#include "route/quality.h"
+
+#include <string.h>
+
+#include "base/random.h"
+#include "base/sort.h"
+#include "route/held.h"
+#include "route/mesh.h"
+#include "route/tiers.h"
+
+/* Enough flows for three digits, in at least so many patterns. */
+enum { FLOWS = 400000, FEWEST_PATTERNS = 16, MOST_PATTERNS = 1000 };
+enum { SHIFTS = 1024, SAMPLED_SHIFTS = 128 };
+
+struct host {
+    uint16_t s;
+    uint16_t lid;
+    uint8_t port;
+    uint32_t megabits;
+};
+
+struct scorer {
+    const struct fabric *fabric;
+    const struct tables *tables;
+    struct mesh mesh;
+    ARRAY(struct host) hosts; /* in cabling order */
+    uint32_t *load;           /* by channel: flows of the pattern in hand */
+    ARRAY(uint32_t) steps;    /* the channels of those flows, each ended by ARRIVED or NONE */
+};
+
+#define ARRIVED (NONE - 1)
+
+/* Depth first, down the tiers, by port. */
+static void list_hosts_below(struct scorer *scorer, const uint16_t *tiers, bool *listed, uint32_t s)
+{
+    const struct fabric *fabric = scorer->fabric;
+    const struct mesh *mesh = &scorer->mesh;
+    uint32_t index = mesh->switches.at[s].fabric_index;
+    if (listed[s])
+        return;
+    listed[s] = true;
+    FOR_PORTS (port, fabric, fabric_switch(fabric, index)) {
+        const struct port *host = port_peer(fabric, port);
+        if (port_faces_host(fabric, port) && host->lid && !port->unrouted)
+            ARRAY_PUSH(scorer->hosts, (struct host){(uint16_t)s, host->lid, port->number,
+                                                    mesh_megabits(port, host)});
+    }
+    FOR_CHANNELS (c, mesh, s)
+        if (tiers[mesh->switches.at[mesh->channels.at[c].to].fabric_index] < tiers[index])
+            list_hosts_below(scorer, tiers, listed, mesh->channels.at[c].to);
+}
+
+static void scorer_init(struct scorer *scorer, const struct fabric *fabric,
+                        const struct tables *tables)
+{
+    *scorer = (struct scorer){.fabric = fabric, .tables = tables};
+    mesh_of_live_links(&scorer->mesh, fabric);
+    scorer->load = NEW_ARRAY(uint32_t, scorer->mesh.channels.count);
+    uint32_t count = fabric->switches.count;
+    uint16_t *tiers = tiers_find(fabric);
+    uint64_t *top_down = NEW_ARRAY(uint64_t, count);
+    bool *listed = NEW_ARRAY(bool, count);
+    for (uint32_t s = 0; s < count; s++)
+        top_down[s] =
+            (uint64_t)(UINT16_MAX - tiers[scorer->mesh.switches.at[s].fabric_index]) << 32 | s;
+    sort_numbers(top_down, count);
+    for (uint32_t i = 0; i < count; i++)
+        list_hosts_below(scorer, tiers, listed, (uint32_t)top_down[i]);
+    free(tiers);
+    free(top_down);
+    free(listed);
+}
+
+static void scorer_free(struct scorer *scorer)
+{
+    mesh_free(&scorer->mesh);
+    ARRAY_FREE(scorer->hosts);
+    ARRAY_FREE(scorer->steps);
+    free(scorer->load);
+}
+
+/* The channel by which a switch sends towards a host, or ARRIVED, or NONE. */
+static uint32_t next_step(const struct scorer *scorer, uint32_t s, const struct host *to)
+{
+    if (to->lid > scorer->tables->top_lid)
+        return NONE;
+    uint8_t port = tables_row(scorer->tables, scorer->mesh.switches.at[s].fabric_index)[to->lid];
+    return s == to->s && port == to->port ? ARRIVED : mesh_channel(&scorer->mesh, s, port);
+}
+
+static void start_pattern(struct scorer *scorer)
+{
+    memset(scorer->load, 0, scorer->mesh.channels.count * sizeof *scorer->load);
+    scorer->steps.count = 0;
+}
+
+/* A flow that is lost loads nothing. */
+static void add_flow(struct scorer *scorer, const struct host *from, const struct host *to)
+{
+    uint32_t first = scorer->steps.count;
+    uint32_t step = next_step(scorer, from->s, to);
+    while (step < ARRIVED && scorer->steps.count - first < scorer->mesh.switches.count) {
+        ARRAY_PUSH(scorer->steps, step);
+        step = next_step(scorer, scorer->mesh.channels.at[step].to, to);
+    }
+    if (step != ARRIVED)
+        scorer->steps.count = first;
+    for (uint32_t i = first; i < scorer->steps.count; i++)
+        scorer->load[scorer->steps.at[i]]++;
+    ARRAY_PUSH(scorer->steps, step == ARRIVED ? ARRIVED : NONE);
+}
+
+/* Host i sends to host i ^ 1. */
+static double share_of_pairs(struct scorer *scorer, const struct host *hosts, uint32_t count)
+{
+    start_pattern(scorer);
+    for (uint32_t i = 0; i < count; i++)
+        add_flow(scorer, &hosts[i], &hosts[i ^ 1]);
+    double sum = 0;
+    const uint32_t *step = scorer->steps.at;
+    for (uint32_t i = 0; i < count; i++, step++) {
+        double wanted = hosts[hosts[i].megabits < hosts[i ^ 1].megabits ? i : i ^ 1].megabits;
+        double rate = wanted;
+        for (; *step < ARRIVED; step++) {
+            double share = (double)scorer->mesh.channels.at[*step].megabits / scorer->load[*step];
+            rate = share < rate ? share : rate;
+        }
+        sum += *step == ARRIVED ? rate / wanted : 0;
+    }
+    return sum / count;
+}
+
+static double bisection_of(struct scorer *scorer)
+{
+    uint32_t count = scorer->hosts.count;
+    if (count < 2)
+        return 1;
+    uint32_t patterns = FLOWS / count;
+    patterns = patterns < FEWEST_PATTERNS ? FEWEST_PATTERNS : patterns;
+    patterns = patterns > MOST_PATTERNS ? MOST_PATTERNS : patterns;
+    /* By switch and port, an order that no fault changes. */
+    uint64_t *order = NEW_ARRAY(uint64_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] =
+            (uint64_t)scorer->hosts.at[i].s << 40 | (uint64_t)scorer->hosts.at[i].port << 32 | i;
+    sort_numbers(order, count);
+    struct host *hosts = NEW_ARRAY(struct host, count);
+    struct random random = {1};
+    double sum = 0;
+    for (uint32_t pattern = 0; pattern < patterns; pattern++) {
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t other = random_below(&random, i + 1);
+            hosts[i] = hosts[other];
+            hosts[other] = scorer->hosts.at[(uint32_t)order[i]];
+        }
+        sum += share_of_pairs(scorer, hosts, count & ~1U);
+    }
+    free(order);
+    free(hosts);
+    return sum / patterns;
+}
+
+static uint32_t shift_congestion_of(struct scorer *scorer)
+{
+    uint32_t count = scorer->hosts.count;
+    uint32_t worst = count > 1;
+    struct random random = {1};
+    for (uint32_t k = 1; k < (count <= SHIFTS ? count : SAMPLED_SHIFTS); k++) {
+        uint32_t shift = count <= SHIFTS ? k : 1 + random_below(&random, count - 1);
+        start_pattern(scorer);
+        for (uint32_t i = 0; i < count; i++)
+            add_flow(scorer, &scorer->hosts.at[i], &scorer->hosts.at[(i + shift) % count]);
+        for (uint32_t c = 0; c < scorer->mesh.channels.count; c++)
+            worst = scorer->load[c] > worst ? scorer->load[c] : worst;
+    }
+    return worst;
+}
+
+/* One switch's part in the routes to one host. */
+struct branch {
+    uint32_t step;
+    uint32_t hops; /* NONE if the route is lost */
+    uint32_t flows;
+    uint32_t seen_by; /* the destination, plus one */
+};
+
+struct census {
+    uint32_t *senders; /* by switch */
+    struct branch *branches;
+    uint16_t *path;
+    uint16_t *nearest_first;
+    uint32_t count;
+    uint64_t *pairs; /* by channel */
+    uint64_t total_hops;
+};
+
+static void follow(const struct scorer *scorer, struct census *census, uint32_t s, uint32_t to)
+{
+    uint32_t length = 0;
+    while (census->branches[s].seen_by != to + 1) {
+        uint32_t step = next_step(scorer, s, &scorer->hosts.at[to]);
+        census->branches[s] =
+            (struct branch){step, step == ARRIVED ? 0 : NONE, census->senders[s], to + 1};
+        if (step >= ARRIVED)
+            break;
+        census->path[length++] = (uint16_t)s;
+        s = scorer->mesh.channels.at[step].to;
+    }
+    for (uint32_t hops = census->branches[s].hops; length && hops != NONE;) {
+        census->nearest_first[census->count++] = census->path[--length];
+        census->branches[census->path[length]].hops = ++hops;
+    }
+}
+
+static void count_pairs_to(const struct scorer *scorer, struct census *census, uint32_t to,
+                           struct quality *quality)
+{
+    census->count = 0;
+    for (uint32_t s = 0; s < scorer->mesh.switches.count; s++) {
+        if (!census->senders[s])
+            continue;
+        follow(scorer, census, s, to);
+        uint32_t hops = census->branches[s].hops;
+        if (hops == NONE) {
+            quality->lost_pairs += census->senders[s] - (s == scorer->hosts.at[to].s);
+            continue;
+        }
+        census->total_hops += (uint64_t)hops * census->senders[s];
+        quality->max_hops = hops > quality->max_hops ? hops : quality->max_hops;
+    }
+    while (census->count) {
+        const struct branch *branch = &census->branches[census->nearest_first[--census->count]];
+        census->pairs[branch->step] += branch->flows;
+        census->branches[scorer->mesh.channels.at[branch->step].to].flows += branch->flows;
+    }
+}
+
+static void list_busiest(const struct scorer *scorer, uint64_t *pairs, struct quality *quality)
+{
+    const struct mesh *mesh = &scorer->mesh;
+    for (unsigned place = 0; place < QUALITY_BUSIEST && mesh->channels.count; place++) {
+        uint32_t top = 0;
+        for (uint32_t c = 1; c < mesh->channels.count; c++)
+            if (pairs[c] * mesh->channels.at[top].megabits >
+                pairs[top] * mesh->channels.at[c].megabits)
+                top = c;
+        const struct channel *channel = &mesh->channels.at[top];
+        const struct node *node =
+            fabric_switch(scorer->fabric, mesh->switches.at[channel->from].fabric_index);
+        quality->busiest[place] = (struct link_load){node->first_port + channel->port, pairs[top]};
+        pairs[top] = 0;
+    }
+}
+
+static void count_all_pairs(const struct scorer *scorer, struct quality *quality)
+{
+    uint32_t switches = scorer->mesh.switches.count;
+    struct census census = {
+        .senders = NEW_ARRAY(uint32_t, switches),
+        .branches = NEW_ARRAY(struct branch, switches),
+        .path = NEW_ARRAY(uint16_t, switches),
+        .nearest_first = NEW_ARRAY(uint16_t, switches),
+        .pairs = NEW_ARRAY(uint64_t, scorer->mesh.channels.count),
+    };
+    FOR_EACH (host, scorer->hosts)
+        census.senders[host->s]++;
+    for (uint32_t to = 0; to < scorer->hosts.count; to++)
+        count_pairs_to(scorer, &census, to, quality);
+    uint64_t joined = quality->hosts * (quality->hosts - UINT64_C(1)) - quality->lost_pairs;
+    quality->mean_hops = joined ? (double)census.total_hops / (double)joined : 0;
+    list_busiest(scorer, census.pairs, quality);
+    free(census.senders);
+    free(census.branches);
+    free(census.path);
+    free(census.nearest_first);
+    free(census.pairs);
+}
+
+void quality_measure(const struct fabric *fabric, const struct tables *tables,
+                     struct quality *quality)
+{
+    struct scorer scorer;
+    scorer_init(&scorer, fabric, tables);
+    *quality = (struct quality){
+        .hosts = scorer.hosts.count,
+        .bisection = bisection_of(&scorer),
+        .shift_congestion = shift_congestion_of(&scorer),
+    };
+    count_all_pairs(&scorer, quality);
+    scorer_free(&scorer);
+}
+
+double quality_bisection(const struct fabric *fabric, const struct tables *tables)
+{
+    struct scorer scorer;
+    scorer_init(&scorer, fabric, tables);
+    double bisection = bisection_of(&scorer);
+    scorer_free(&scorer);
+    return bisection;
+}
+
+bool quality_gain(const struct fabric *fabric, const struct tables *tables,
+                  enum route_engine engine, struct gain *gain, struct error *error)
+{
+    struct routing fresh;
+    if (!route_fabric(fabric, &(struct route_options){.engine = engine}, &fresh, error))
+        return false;
+    *gain = (struct gain){
+        .bisection_now = quality_bisection(fabric, tables),
+        .bisection_fresh = quality_bisection(fabric, &fresh.tables),
+        .blocks = held_count_differences((struct held_tables){.tables = tables}, &fresh.tables),
+    };
+    routing_free(&fresh);
+    return true;
+}
