@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "shim/library.h"
+#include "shim/spin.h"
 
 enum { RECENT_SENDS = 1 << 13 };
 
@@ -20,6 +21,10 @@ struct shim_device {
     pthread_mutex_t send_lock;
     pthread_mutex_t receive_lock;
     pthread_mutex_t call_lock;
+
+    /* The thread whose request is the last thing sent, until it has waited once. */
+    _Atomic pthread_t asker;
+    struct spin spin; /* under the receive lock */
 
     /* Under the send lock. */
     uint32_t agents;               /* a bit for each that is registered */

@@ -7,13 +7,17 @@
 #include "shim/device.h"
 #include "wire/mad.h"
 
+enum { EAGER_TRIES = 16 };
+
 /* The simulator says that it has rung before it does, so the byte may still be on its way. */
 static void take_byte(int bell)
 {
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    for (char byte; recv(bell, &byte, 1, MSG_DONTWAIT) < 0 && errno == EAGAIN;)
-        poll(&(struct pollfd){.fd = bell, .events = POLLIN}, 1, -1);
+    char byte;
+    for (int tries = 0; recv(bell, &byte, 1, MSG_DONTWAIT) < 0 && errno == EAGAIN; tries++)
+        if (tries > EAGER_TRIES)
+            poll(&(struct pollfd){.fd = bell, .events = POLLIN}, 1, -1);
     pthread_setcancelstate(cancel_state, NULL);
 }
 
@@ -69,8 +73,22 @@ static int take_message(struct shim_device *device, struct ib_user_mad *message,
     return result < 0 ? result : (int)header.agent_id;
 }
 
+static void stay_awake_for_reply(struct shim_device *device)
+{
+    struct shim_shared *shared = device->shared;
+    bool takes_turns = pthread_equal(device->asker, pthread_self());
+    if (shared->takes_turns != takes_turns)
+        shared->takes_turns = takes_turns;
+    if (!takes_turns || !spin_is_worthwhile(&device->spin))
+        return;
+    device->asker = 0;
+    for (uint64_t until = clock_now() + SPIN_TIME; !shared->rung && clock_now() < until;)
+        continue;
+    spin_note(&device->spin, shared->rung);
+}
+
 /* Without a `message`, only looks whether one waits. */
-static int try_receive(int fd, struct ib_user_mad *message, size_t room)
+static int try_receive(int fd, struct ib_user_mad *message, size_t room, bool would_sleep)
 {
     struct shim_device *device = shim_find_device(fd);
     if (!device)
@@ -79,6 +97,8 @@ static int try_receive(int fd, struct ib_user_mad *message, size_t room)
     int result = -EBADF;
     if (device->bell == fd) {
         const struct ring *ring = &device->shared->mail;
+        if (would_sleep && !ring_filled(ring, ring->read))
+            stay_awake_for_reply(device);
         if (message)
             result = take_message(device, message, room);
         else
@@ -98,7 +118,7 @@ static int milliseconds_until(uint64_t deadline)
 static int receive(int fd, struct ib_user_mad *message, size_t room, int timeout_ms)
 {
     pthread_testcancel();
-    int result = try_receive(fd, message, room);
+    int result = try_receive(fd, message, room, timeout_ms != 0);
     if (result != -EAGAIN)
         return result;
     uint64_t deadline = timeout_ms > 0 ? clock_now() + (uint64_t)timeout_ms * MILLISECOND : 0;
@@ -107,7 +127,7 @@ static int receive(int fd, struct ib_user_mad *message, size_t room, int timeout
         int ready = poll(&bell, 1, timeout_ms);
         if (ready <= 0)
             return ready ? -errno : -ETIMEDOUT;
-        result = try_receive(fd, message, room);
+        result = try_receive(fd, message, room, false);
         if (result != -EAGAIN)
             return result;
         if (bell.revents & ~POLLIN)

@@ -87,6 +87,8 @@ static int send_locked(struct shim_device *device, const struct ib_user_mad *mes
         return result;
     if (waits)
         return shim_device_call(device, SHIM_CATCH_UP, 0, NULL);
+    atomic_store_explicit(&device->asker, header.timeout_ms ? pthread_self() : 0,
+                          memory_order_relaxed);
     kick(device);
     return 0;
 }
