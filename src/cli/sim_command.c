@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -10,7 +9,7 @@
 #include "cli/sim_adapter.h"
 #include "cli/sim_sandbox.h"
 #include "cli/sim_server.h"
-#include "fabric/names.h"
+#include "sim/fault_words.h"
 #include "sim/faults.h"
 
 /* How long the programs that are left get to end by themselves, and how often to tell them. */
@@ -41,11 +40,7 @@ struct rehearsal {
 
 static bool take_percent(const struct flag *flag, const char *text, struct error *error)
 {
-    char *end;
-    double percent = *(double *)flag->target = strtod(text, &end);
-    if (end != text && (!*end || strcmp(end, "%") == 0) && percent >= 0 && percent <= 100)
-        return true;
-    return FAIL(error, ERROR_INPUT, "\"%s\" is not a percentage from 0 to 100", text);
+    return sim_parse_percent(text, flag->target, error);
 }
 
 static void parse(struct rehearsal *rehearsal, int argc, char **argv)

@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "cli/sim_adapter.h"
 #include "cli/sim_channel.h"
+#include "sim/fault_words.h"
 
 enum { MOST_CALLERS = 4096, DESCRIPTORS_EACH = 4, SPARE_DESCRIPTORS = 64 };
 
@@ -105,7 +106,31 @@ static int answer_about_host(struct caller *caller, const struct shim_request *r
     return caller->channel ? 0 : -errno;
 }
 
-static int carry_out(struct caller *caller, const struct shim_request *request,
+/* The words each end in a zero, and take `length` bytes in all. */
+static int answer_fault(struct sim *sim, const struct shim_request *request, size_t length,
+                        struct answer *answer)
+{
+    ARRAY(const char *) words = {0};
+    for (size_t at = 0; at < length; at += strlen(request->text + at) + 1)
+        ARRAY_PUSH(words, request->text + at);
+
+    char *report;
+    size_t size;
+    FILE *stream = open_memstream(&report, &size);
+    if (!stream)
+        abort();
+    struct error error;
+    struct out *out = out_open(stream, request->number == OUT_JSON ? OUT_JSON : OUT_TEXT);
+    bool done = sim_fault(sim, words.at, words.count, out, &error);
+    out_close(out);
+    fclose(stream);
+    buffer_add(&answer->body, report, size);
+    free(report);
+    ARRAY_FREE(words);
+    return done ? 0 : refuse(answer, (int)error.kind, &error);
+}
+
+static int carry_out(struct caller *caller, const struct shim_request *request, size_t text_length,
                      struct answer *answer)
 {
     if (request->version != SHIM_VERSION) {
@@ -123,6 +148,8 @@ static int carry_out(struct caller *caller, const struct shim_request *request,
     case SHIM_UNREGISTER:
     case SHIM_CATCH_UP:
         return caller->channel ? channel_call(caller->channel, request) : -EBADF;
+    case SHIM_FAULT:
+        return answer_fault(caller->server->exchange.sim, request, text_length, answer);
     default:
         return -ENOSYS;
     }
@@ -172,7 +199,8 @@ static void on_request(evutil_socket_t fd, short events, void *context)
     task_wake(exchange->task);
 
     struct answer answer = {0};
-    answer.result = carry_out(caller, &request, &answer);
+    answer.result =
+        carry_out(caller, &request, (size_t)length - offsetof(struct shim_request, text), &answer);
     if (!send_answer(fd, &answer))
         hang_up(caller);
 }

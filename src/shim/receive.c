@@ -76,10 +76,7 @@ static int take_message(struct shim_device *device, struct ib_user_mad *message,
 static void stay_awake_for_reply(struct shim_device *device)
 {
     struct shim_shared *shared = device->shared;
-    bool takes_turns = pthread_equal(device->asker, pthread_self());
-    if (shared->takes_turns != takes_turns)
-        shared->takes_turns = takes_turns;
-    if (!takes_turns || !spin_is_worthwhile(&device->spin))
+    if (!pthread_equal(device->asker, pthread_self()) || !spin_is_worthwhile(&device->spin))
         return;
     device->asker = 0;
     for (uint64_t until = clock_now() + SPIN_TIME; !shared->rung && clock_now() < until;)

@@ -1,8 +1,8 @@
-/* Whether to stay awake for the other side.
+/* Whether to stay awake for a reply.
  *
  * Sleeping and being woken costs ten times what a datagram does, so a program that sends one
- * request and waits for its reply is served much sooner if neither side sleeps. That needs a
- * processor for each. Where it keeps failing, it is tried ever more rarely. */
+ * request and waits for its reply is served much sooner if it does not sleep. That needs a
+ * second processor for the simulator. Where it keeps failing, it is tried ever more rarely. */
 #pragma once
 
 #include <stdbool.h>

@@ -3,6 +3,8 @@
 
 #include "sim/kernel.h"
 
+enum { MOST_PKEYS = 256 };
+
 struct simulated_port {
     struct mad_port base;
     struct sim_client *client;
@@ -62,13 +64,17 @@ static uint64_t poll_port(struct mad_port *port, uint64_t now)
 
 static void view_port(struct mad_port *port, struct mad_port_view *view)
 {
-    const struct port_info *info = &simulated(port)->client->port->info;
+    const struct sim_client *client = simulated(port)->client;
+    const struct port_info *info = &client->port->info;
+    uint16_t pkeys[MOST_PKEYS];
+    unsigned count = sim_pkeys(client->sim, index_of(client->sim, client->port), pkeys, MOST_PKEYS);
     *view = (struct mad_port_view){
         .lid = port_info_lid(info),
         .sm_lid = port_info_master_sm_lid(info),
         .sm_sl = port_info_master_sm_sl(info),
         .state = port_info_port_state(info),
         .gid_prefix = port_info_gid_prefix(info),
+        .default_pkey_index = default_pkey_index(pkeys, count),
     };
 }
 

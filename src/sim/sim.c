@@ -127,13 +127,6 @@ const struct switch_info *sim_switch_info(const struct sim *sim, uint32_t node)
     return &sim->switches[sim->devices[node].switch_index].info;
 }
 
-unsigned sim_pkeys(const struct sim *sim, uint32_t port, uint16_t *pkeys, unsigned room)
-{
-    (void)sim, (void)port, (void)room;
-    pkeys[0] = PKEY_DEFAULT;
-    return 1;
-}
-
 uint8_t sim_route(const struct sim *sim, uint32_t node, uint16_t lid)
 {
     return lid > LID_MAX_UNICAST ? NO_ROUTE
