@@ -27,6 +27,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(umad REQUIRED IMPORTED_TARGET libibumad)
 pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 find_library(UNISTRING unistring REQUIRED)
 
 add_subdirectory(src)

@@ -94,8 +94,7 @@ static uint16_t choose_pkey(const struct membership *membership, const struct qo
 bool applied_policy_path(const struct applied_policy *applied, const struct qos_query *query,
                          struct path_terms *terms)
 {
-    static const struct qos_level no_limits = {
-        .sl = QOS_UNSET, .mtu_limit = QOS_UNSET, .rate_limit = QOS_UNSET, .packet_life = QOS_UNSET};
+    const struct qos_level no_limits = QOS_NO_LIMITS;
     const struct policy *policy = applied->policy;
     const struct qos_level *level = qos_match(&policy->qos, &applied->qos_ports, query);
     if (!level)

@@ -4,13 +4,15 @@
 
 #include <stdint.h>
 
+#include "base/alloc.h"
 #include "base/error.h"
 
 struct setting {
     uint64_t number; /* numbers and truth values; the default unless given */
     char *text;      /* files and lists; NULL for none */
     bool given;
-    char *origin; /* where it was given, as "FILE:LINE" or a flag */
+    bool by_flag;
+    char *origin; /* where it was given: "FILE:LINE", or the flag */
 };
 
 /* The kinds of port that QoS options tell apart. The first is the others' fallback. */
@@ -27,10 +29,11 @@ struct config {
     /* The manager. */
     struct setting guid, sm_priority, sm_key, sm_inactive, sweep_interval, sweep_on_trap;
     struct setting sminfo_polling_timeout, polling_retry_number, allowed_sm_guids;
-    struct setting node_name_map_name;
+    struct setting node_name_map_name, daemon;
 
     /* Addresses and routes. */
-    struct setting subnet_prefix, lmc, routing_engine, lfts_file, root_guid_file;
+    struct setting subnet_prefix, lmc, routing_engine, lfts_file, root_guid_file,
+        prefix_routes_file;
 
     /* Ports and switches. */
     struct setting sm_sl, subnet_timeout, packet_life_time, max_op_vls;
@@ -44,7 +47,7 @@ struct config {
 
     /* Management keys. */
     struct setting m_key, m_key_lease_period, m_key_protection_level;
-    struct setting m_key_per_port, m_key_secret_file;
+    struct setting m_key_per_port, secret_file;
 
     /* The subnet administrator and multicast. */
     struct setting sa_key, sm_assigned_guid, use_original_extended_sa_rates_only;
@@ -68,3 +71,26 @@ struct config {
     struct setting cc_ca_cong_setting_ccti_timer, cc_ca_cong_setting_ccti_increase;
     struct setting cc_ca_cong_setting_trigger_threshold, cc_ca_cong_setting_ccti_min;
 };
+
+/* What an operator should hear about the configuration, a line each. */
+struct notes {
+    ARRAY(char *) lines;
+};
+
+#define NOTE(notes, ...) ARRAY_PUSH((notes)->lines, alloc_printf(__VA_ARGS__))
+
+/* An option as a flag gives it, which overrules the file. */
+struct config_override {
+    const char *name;
+    const char *value;
+    const char *flag;
+};
+
+/* Reads the file, if there is one, and then the overrides. The error names as many faults as fit.
+ * The config is to be freed either way. */
+bool config_read(struct config *config, const char *path, const struct config_override *overrides,
+                 size_t override_count, struct notes *notes, struct error *error);
+void config_free(struct config *config);
+
+/* Says where the faulty value came from. Returns false. */
+bool setting_blame(const struct setting *setting, struct error *error);

@@ -98,6 +98,7 @@ void partitions_free(struct partitions *partitions)
     ARRAY_FREE(partitions->groups);
     ARRAY_FREE(partitions->rules);
     guid_map_free(&partitions->by_key);
+    guid_map_free(&partitions->group_by_hash);
     guid_map_free(&partitions->first_rule_by_guid);
 }
 

@@ -42,6 +42,7 @@ struct partitions {
     ARRAY(struct partition) list;
     struct guid_map by_key;
     ARRAY(struct preset_group) groups;
+    struct guid_map group_by_hash;
     ARRAY(struct partition_rule) rules; /* by audience, GUID and key */
     uint32_t first_rule_for[FOR_GUID + 1];
     struct guid_map first_rule_by_guid;

@@ -2,18 +2,14 @@
 
 #include <stdio.h>
 
-bool ranges_hold(const struct ranges *ranges, uint64_t value)
+static void free_rule(struct qos_rule *rule)
 {
-    uint32_t low = 0;
-    uint32_t high = ranges->list.count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (ranges->list.at[middle].last < value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < ranges->list.count && ranges->list.at[low].first <= value;
+    ARRAY_FREE(rule->sources.list);
+    ARRAY_FREE(rule->destinations.list);
+    ARRAY_FREE(rule->either_end.list);
+    ARRAY_FREE(rule->service_ids.list);
+    ARRAY_FREE(rule->qos_classes.list);
+    ARRAY_FREE(rule->pkeys.list);
 }
 
 void qos_policy_free(struct qos_policy *qos)
@@ -30,14 +26,8 @@ void qos_policy_free(struct qos_policy *qos)
         free(level->name);
         ARRAY_FREE(level->pkeys.list);
     }
-    FOR_EACH (rule, qos->rules) {
-        ARRAY_FREE(rule->sources.list);
-        ARRAY_FREE(rule->destinations.list);
-        ARRAY_FREE(rule->either_end.list);
-        ARRAY_FREE(rule->service_ids.list);
-        ARRAY_FREE(rule->qos_classes.list);
-        ARRAY_FREE(rule->pkeys.list);
-    }
+    FOR_EACH (rule, qos->rules)
+        free_rule(rule);
     ARRAY_FREE(qos->groups);
     ARRAY_FREE(qos->levels);
     ARRAY_FREE(qos->rules);

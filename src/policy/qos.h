@@ -2,18 +2,9 @@
 #pragma once
 
 #include "policy/partitions.h"
+#include "policy/ranges.h"
 
 enum { QOS_MAX_GROUPS = 1024, QOS_MAX_RULES = 4096, QOS_UNSET = UINT8_MAX };
-
-struct range {
-    uint64_t first, last;
-};
-
-struct ranges {
-    ARRAY(struct range) list; /* in order, and apart; empty where anything will do */
-};
-
-bool ranges_hold(const struct ranges *ranges, uint64_t value);
 
 struct qos_level {
     char *name;
@@ -21,14 +12,20 @@ struct qos_level {
     uint8_t mtu_limit;   /* a code */
     uint8_t rate_limit;  /* a code: compare by rate_megabits */
     uint8_t packet_life; /* stands in for subnet_timeout */
-    struct ranges pkeys; /* low 15 bits; the path must use one of these */
+    struct ranges pkeys; /* low 15 bits; unless empty, the path must use one of these */
 };
+
+#define QOS_NO_LIMITS                            \
+    ((struct qos_level){.sl = QOS_UNSET,         \
+                        .mtu_limit = QOS_UNSET,  \
+                        .rate_limit = QOS_UNSET, \
+                        .packet_life = QOS_UNSET})
 
 struct qos_group {
     char *name;
     struct ranges guids;
     struct ranges pkeys;
-    ARRAY(char *) port_names; /* "DESCRIPTION/PN" */
+    ARRAY(char *) port_names; /* "DESCRIPTION/PN", in order */
     unsigned audiences;       /* a bit for each enum audience */
 };
 
