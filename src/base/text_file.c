@@ -27,6 +27,23 @@ static bool read_all(int fd, struct buffer *contents, struct error *error)
     return true;
 }
 
+static void take_contents(struct text_file *file, const char *path, struct buffer contents)
+{
+    *file = (struct text_file){
+        .path = path,
+        .text = contents.bytes,
+        .next = contents.bytes + (strncmp(contents.bytes, "\ufeff", 3) == 0 ? 3 : 0),
+        .end = contents.bytes + contents.length,
+    };
+}
+
+void text_file_from(struct text_file *file, const char *name, const char *text)
+{
+    struct buffer contents = {0};
+    buffer_add_string(&contents, text);
+    take_contents(file, name, contents);
+}
+
 bool text_file_open(struct text_file *file, const char *path, struct error *error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -40,12 +57,7 @@ bool text_file_open(struct text_file *file, const char *path, struct error *erro
         error_prefix(error, "%s", path);
         return false;
     }
-    *file = (struct text_file){
-        .path = path,
-        .text = contents.bytes,
-        .next = contents.bytes + (strncmp(contents.bytes, "\ufeff", 3) == 0 ? 3 : 0),
-        .end = contents.bytes + contents.length,
-    };
+    take_contents(file, path, contents);
     return true;
 }
 

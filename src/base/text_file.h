@@ -18,6 +18,9 @@ struct text_file {
 
 bool text_file_open(struct text_file *file, const char *path, struct error *error);
 
+/* Reads a copy of a string as if it were a file of that name. */
+void text_file_from(struct text_file *file, const char *name, const char *text);
+
 /* The next line without its ending, or NULL. Lines may be edited, and last until the file is
  * closed. */
 char *text_file_next_line(struct text_file *file);

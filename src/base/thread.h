@@ -5,9 +5,13 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "base/clock.h"
+
 /* pthread_create, with every signal left to the program's own threads. Returns 0 or an errno value.
  */
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
+
+#define JOB_POLL_INTERVAL MILLISECOND
 
 /* Long work that its owner polls for. All zeros is a job that is done. */
 struct job {

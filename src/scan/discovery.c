@@ -135,6 +135,7 @@ static void take_switch_info(struct discovery *discovery, const struct answer *a
     if (!answer->was_set && (top_moved || switch_info_port_state_change(info)))
         discovery->scan->nodes.at[index].stale = true;
     node->switch_info = *info;
+    discovery->scan->nodes.at[index].unwritable = false;
 }
 
 static void take_answer(void *context, const struct answer *answer)
@@ -153,7 +154,7 @@ static void take_answer(void *context, const struct answer *answer)
         if (answer->data)
             memcpy(description, answer->data, DESCRIPTION_SIZE);
     } else if (!answer->data) {
-        discovery->scan->ports.at[port_index(fabric, port_end(fabric, port))].silent |=
+        scan_end_state(discovery->scan, port)->silent |=
             !answer->was_set;
     } else if (answer->attribute == ATTR_SWITCH_INFO) {
         take_switch_info(discovery, answer);
@@ -181,7 +182,9 @@ static bool on_timeout(void *context, const struct answer *answer)
     struct discovery *discovery = context;
     const struct fabric *fabric = &discovery->scan->fabric;
     const struct port *port = &fabric->ports.at[answer->port];
-    if (answer->was_probe && discovery->lost_trunk && !port_is_active(port)) {
+    bool was_silent = answer->was_probe ? discovery->scan->ports.at[answer->port].was_silent
+                                        : scan_end_state(discovery->scan, port)->was_silent;
+    if (discovery->lost_trunk && (was_silent || (answer->was_probe && !port_is_active(port)))) {
         discovery->cut_short = true;
         return false;
     }
@@ -225,17 +228,30 @@ void discovery_start(struct discovery *discovery, struct engine *engine, struct 
         (struct discovery){.engine = engine, .scan = scan, .clears_changes = clears_changes};
     pass_start(&discovery->pass, engine, scan, &discovery_ops, discovery);
     if (scan->fabric.origin == NONE) {
+        discovery->is_first = true;
         ask_origin(discovery);
         return;
     }
+    FOR_EACH (state, scan->ports)
+        state->newly_linked = false;
+    scan->ports.at[scan->fabric.origin].stale = true;
+    scan->ports.at[scan->fabric.origin].silent = false;
+    pass_visit(&discovery->pass, scan->fabric.ports.at[scan->fabric.origin].node);
+}
+
+void discovery_retry_silent(struct discovery *discovery, bool patiently)
+{
+    struct scan *scan = discovery->scan;
     for (uint32_t index = 0; index < scan->ports.count; index++) {
         struct scan_port *state = &scan->ports.at[index];
-        if (state->silent)
-            discovery_reread(discovery, scan->fabric.ports.at[index].node);
-        state->silent = state->newly_linked = false;
+        uint32_t node = scan->fabric.ports.at[index].node;
+        bool is_given_up = state->silent_in_scan && scan->nodes.at[node].unwritable;
+        state->was_silent = state->silent || state->beyond == BEYOND_SILENT;
+        if (state->silent && !is_given_up && (patiently || scan_node_is_active(scan, node))) {
+            state->silent = false;
+            discovery_reread(discovery, node);
+        }
     }
-    scan->ports.at[scan->fabric.origin].stale = true;
-    pass_visit(&discovery->pass, scan->fabric.ports.at[scan->fabric.origin].node);
 }
 
 void discovery_reread(struct discovery *discovery, uint32_t index)
@@ -269,13 +285,21 @@ void discovery_check_all(struct discovery *discovery)
     ask_again(discovery, ~(1U << BEYOND_KNOWN));
 }
 
+static bool goes_on_forwarding(const struct scan *scan, const struct port *port)
+{
+    return port_is_active(port_peer(&scan->fabric, port)) && !scan->nodes.at[port->node].unwritable &&
+           !scan->ports.at[port->peer].newly_linked;
+}
+
 static void drop_silent(struct discovery *discovery)
 {
     struct scan *scan = discovery->scan;
-    const struct fabric *fabric = &scan->fabric;
-    FOR_EACH (port, fabric->ports) {
-        uint32_t end = port_index(fabric, port_end(fabric, port));
-        if (port->peer != NONE && scan->ports.at[end].silent) {
+    FOR_EACH (port, scan->fabric.ports) {
+        const struct scan_port *end = scan_end_state(scan, port);
+        if (port->peer == NONE)
+            continue;
+        discovery->changed |= end->silent != end->was_silent;
+        if (end->silent && !goes_on_forwarding(scan, port)) {
             scan->ports.at[port->peer].beyond = BEYOND_SILENT;
             scan_unlink(scan, port->peer);
             discovery->changed = true;
@@ -303,12 +327,23 @@ static void finish(struct discovery *discovery)
         port->lid = lid <= LID_MAX_UNICAST ? lid : 0;
         port->lmc = port->lid ? port_info_lmc(&port->info) : 0;
         port->unrouted = false;
+        scan->ports.at[index].silent_in_scan = scan->ports.at[index].silent;
         if (scan->ports.at[index].beyond == BEYOND_TOO_FAR)
             error_set(
                 &discovery->error, ERROR_INPUT,
                 "the fabric goes on beyond %s, past the %d hops that a directed route can have",
                 port_name(&scan->fabric, port).text, MAX_HOPS);
     }
+}
+
+/* A claim can fail on a cable that moved, or on a route that was not yet the shortest. The first
+ * probes gave up before anything was known of loss. */
+static unsigned doubtful_states(const struct discovery *discovery)
+{
+    if (discovery->wave != WAVE_SECOND_LOOK)
+        return 0;
+    bool is_lossy = engine_sees_loss(discovery->engine) && discovery->is_first;
+    return 1U << BEYOND_CLAIMED | 1U << BEYOND_TOO_FAR | (unsigned)is_lossy << BEYOND_SILENT;
 }
 
 bool discovery_run(struct discovery *discovery)
@@ -320,11 +355,8 @@ bool discovery_run(struct discovery *discovery)
             finish(discovery);
             return true;
         }
-        /* A claim can fail on a cable that moved, or on a route that was not yet the shortest. */
         discovery->wave++;
-        unsigned doubtful = 1U << BEYOND_CLAIMED | 1U << BEYOND_TOO_FAR;
-        ask_again(discovery,
-                  1U << BEYOND_UNASKED | (discovery->wave == WAVE_SECOND_LOOK ? doubtful : 0));
+        ask_again(discovery, 1U << BEYOND_UNASKED | doubtful_states(discovery));
     }
     return false;
 }

@@ -16,6 +16,7 @@ struct discovery {
     struct pass pass;
     enum discovery_wave wave;
     bool clears_changes; /* the only Set that it can send; for the master alone */
+    bool is_first;
     bool awaits_origin;
     bool changed;       /* the scan differs from what it was */
     bool lost_trunk;    /* a link between switches went, so somebody waits for a repair */
@@ -28,12 +29,17 @@ struct discovery {
 void discovery_start(struct discovery *discovery, struct engine *engine, struct scan *scan,
                      bool clears_changes);
 
+/* Asks again whatever was silent in the earlier scan. Unless `patiently`, that is only what carries
+ * traffic, and the rest is dropped. */
+void discovery_retry_silent(struct discovery *discovery, bool patiently);
+
 /* Reads the node again, and follows whatever has changed. */
 void discovery_reread(struct discovery *discovery, uint32_t node);
 
 /* Asks every switch whether a port has changed, and tries again whatever did not answer. */
 void discovery_check_all(struct discovery *discovery);
 
-/* True when it is over, and the scan then holds just what answers. Indices may have moved. */
+/* True when it is over. The scan then holds what answers, and silent nodes that an earlier scan
+ * knew and whose links are still Active, since those go on forwarding. Indices may have moved. */
 bool discovery_run(struct discovery *discovery);
 void discovery_stop(struct discovery *discovery);

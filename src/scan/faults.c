@@ -57,6 +57,10 @@ void faults_add_from_scan(struct faults *faults, const struct scan *scan)
             add_unlinked(faults, scan, port);
         else if (port->peer > port_index(&scan->fabric, port))
             add_odd_cable(faults, &scan->fabric, port);
+        if (scan->ports.at[port_index(&scan->fabric, port)].silent)
+            faults_add(faults, "silent_node", false,
+                       "%s does not answer; its links are Active, so its routes stay",
+                       link_name(&scan->fabric, port).text);
     }
 }
 

@@ -63,10 +63,35 @@ bool pass_run(struct pass *pass)
 {
     while (pass->started < pass->queue.count && pass->pending < 2 * engine_window(pass->engine)) {
         uint32_t node = pass->queue.at[pass->started++];
-        pass->nodes.at[node] = (struct pass_node){.pending = pass->nodes.at[node].pending};
+        struct pass_node *state = &pass->nodes.at[node];
+        *state = (struct pass_node){.pending = state->pending, .probes = state->probes};
         advance(pass, node);
     }
     return !pass->pending;
+}
+
+bool pass_has_stragglers(const struct pass *pass)
+{
+    return pass->pending && pass->started == pass->queue.count &&
+           pass->pending <= engine_window(pass->engine) / 2;
+}
+
+bool pass_drop_stragglers(struct pass *pass, bool active_too)
+{
+    struct scan *scan = pass->scan;
+    bool dropped = false;
+    for (uint32_t index = 0; index < pass->nodes.count; index++) {
+        const struct node *node = &scan->fabric.nodes.at[index];
+        if (pass->nodes.at[index].pending == pass->nodes.at[index].probes ||
+            index == scan->fabric.ports.at[scan->fabric.origin].node ||
+            (!active_too && scan_node_is_active(scan, index)))
+            continue;
+        for (unsigned number = 0; number <= node->port_count; number++)
+            if (node_port(&scan->fabric, node, number)->guid)
+                scan->ports.at[node->first_port + number].silent = true;
+        dropped = true;
+    }
+    return dropped;
 }
 
 static uint32_t end_of(const struct pass *pass, uint32_t port)
@@ -98,6 +123,8 @@ static void on_done(struct request *request, const struct reply *reply)
     uint32_t node = pass->scan->fabric.ports.at[request->subject].node;
     pass->pending--;
     pass->nodes.at[node].pending--;
+    if (request->purpose & IS_PROBE)
+        pass->nodes.at[node].probes--;
     if (reply->outcome == OUTCOME_CANCELLED)
         return;
 
@@ -126,32 +153,50 @@ static bool on_retry(struct request *request)
 
 static const struct request_ops request_ops = {on_done, on_retry};
 
+static struct request *new_request(struct engine *engine, struct scan *scan, uint32_t port,
+                                   unsigned method, unsigned attribute, unsigned detour,
+                                   bool is_probe)
+{
+    const struct port *end = port_end(&scan->fabric, &scan->fabric.ports.at[port]);
+    if (scan_hops(scan, port_index(&scan->fabric, end)) + is_probe > MAX_HOPS)
+        return NULL;
+    struct request *request =
+        engine_new_request(engine, CLASS_SMP_DIRECTED, SMP_CLASS_VERSION, method);
+    mad_set_attribute(&request->header, attribute);
+    scan_route(scan, port, is_probe, detour, &request->smp);
+    if (!is_probe)
+        smp_set_m_key(&request->smp, port_info_m_key(&end->info));
+    request->address.lid = LID_PERMISSIVE;
+    return request;
+}
+
+struct request *scan_new_request(struct engine *engine, struct scan *scan, uint32_t port,
+                                 unsigned method, unsigned attribute, unsigned detour)
+{
+    return new_request(engine, scan, port, method, attribute, detour, false);
+}
+
 /* Returns the request's data to fill, or NULL if it cannot be sent. */
 static uint8_t *submit(struct pass *pass, uint32_t port, unsigned method, unsigned attribute,
                        uint32_t modifier, bool is_probe)
 {
     struct scan *scan = pass->scan;
-    uint32_t end = end_of(pass, port);
     uint32_t node = scan->fabric.ports.at[port].node;
-    if (scan->ports.at[end].silent || scan_hops(scan, end) + is_probe > MAX_HOPS)
+    if (scan->ports.at[end_of(pass, port)].silent)
         return NULL;
-
-    struct request *request =
-        engine_new_request(pass->engine, CLASS_SMP_DIRECTED, SMP_CLASS_VERSION, method);
-    mad_set_attribute(&request->header, attribute);
+    struct request *request = new_request(pass->engine, scan, port, method, attribute,
+                                          scan->nodes.at[node].detour, is_probe);
+    if (!request)
+        return NULL;
     mad_set_modifier(&request->header, modifier);
-    scan_route(scan, port, is_probe, scan->nodes.at[node].detour, &request->smp);
-    if (!is_probe) {
-        smp_set_m_key(&request->smp, port_info_m_key(&scan->fabric.ports.at[end].info));
-        request->node = node;
-    }
-    request->address.lid = LID_PERMISSIVE;
+    request->node = is_probe ? NONE : node;
     request->ops = &request_ops;
     request->context = pass;
     request->subject = port;
     request->purpose = is_probe ? IS_PROBE : 0;
     engine_submit(pass->engine, request);
     state_of(pass, node)->pending++;
+    state_of(pass, node)->probes += is_probe;
     pass->pending++;
     return smp_edit_data(&request->smp);
 }

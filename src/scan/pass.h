@@ -35,6 +35,7 @@ struct pass_ops {
 struct pass_node {
     uint32_t step;
     uint16_t pending;
+    uint16_t probes; /* of those */
     bool queued;
     bool ended;
 };
@@ -62,8 +63,20 @@ void pass_visit_switches(struct pass *pass);
 /* Starts more nodes. True once nothing is left. */
 bool pass_run(struct pass *pass);
 
+/* True while everything waits for a few nodes. */
+bool pass_has_stragglers(const struct pass *pass);
+
+/* Treats those nodes as silent, once their requests in flight are over. A node with an Active link
+ * is spared unless `active_too`. False if there was none to drop. */
+bool pass_drop_stragglers(struct pass *pass, bool active_too);
+
 /* Cancels what is pending, without a word to the ops. */
 void pass_stop(struct pass *pass);
+
+/* A directed SMP to the port's agent, addressed and with its key, for those who run no pass. They
+ * fill in its `ops` and submit it. NULL if there is no route. */
+struct request *scan_new_request(struct engine *engine, struct scan *scan, uint32_t port,
+                                 unsigned method, unsigned attribute, unsigned detour);
 
 /* These go to the agent of the port: any port of a switch, or that very port of an adapter. */
 void pass_get(struct pass *pass, uint32_t port, unsigned attribute, uint32_t modifier);

@@ -170,6 +170,7 @@ static void copy_node(struct scan *copy, const struct scan *scan, uint32_t index
     uint32_t twin_index = scan_add_node(copy, &node->info);
     struct node *twin = &copy->fabric.nodes.at[twin_index];
     twin->switch_info = node->switch_info;
+    copy->nodes.at[twin_index].unwritable = scan->nodes.at[index].unwritable;
     memcpy(twin->description, node->description, sizeof twin->description);
     for (uint32_t number = 0; number <= node->port_count; number++) {
         uint32_t from = node->first_port + number;
@@ -214,6 +215,17 @@ void scan_free(struct scan *scan)
     fabric_free(&scan->fabric);
     ARRAY_FREE(scan->nodes);
     ARRAY_FREE(scan->ports);
+}
+
+bool scan_node_is_active(const struct scan *scan, uint32_t index)
+{
+    const struct node *node = &scan->fabric.nodes.at[index];
+    for (unsigned number = 1; number <= node->port_count; number++) {
+        const struct port *peer = port_peer(&scan->fabric, node_port(&scan->fabric, node, number));
+        if (peer && port_is_active(peer))
+            return true;
+    }
+    return false;
 }
 
 void scan_take_port_info(struct scan *scan, uint32_t index, const struct port_info *info)

@@ -10,6 +10,7 @@ struct scan_node {
     uint8_t hops;     /* switches: the length of that route, or UNREACHED */
     uint8_t detour;   /* 0, or which other route got an answer when that one did not */
     bool unchecked;   /* switches: SwitchInfo is to be read */
+    bool unwritable;  /* switches: it fell silent while its table was being written */
     bool stale;       /* the description is to be read, and on a switch every port */
 };
 
@@ -31,6 +32,8 @@ struct scan_port {
     bool stale;        /* PortInfo is to be read */
     bool newly_linked; /* its link was found by the latest discovery */
     bool silent;       /* end ports: a request went unanswered, so no more are sent */
+    bool silent_in_scan; /* and that was so by the end of the latest discovery */
+    bool was_silent;   /* it, or what lies beyond it, was so before the latest discovery */
 };
 
 struct scan {
@@ -65,6 +68,14 @@ static inline bool port_is_active(const struct port *port)
 {
     return port->has_info && port_info_port_state(&port->info) >= PORT_ACTIVE;
 }
+
+static inline struct scan_port *scan_end_state(const struct scan *scan, const struct port *port)
+{
+    return &scan->ports.at[port_index(&scan->fabric, port_end(&scan->fabric, port))];
+}
+
+/* True if any link of the node carries traffic, as last read. */
+bool scan_node_is_active(const struct scan *scan, uint32_t node);
 
 /* Takes a PortInfo that the port's agent gave. LID and LMC stay as they are, since they are the
  * manager's plan once it has made one. */

@@ -15,6 +15,8 @@ enum { ATTEMPT_BITS = 8, SLOT_BITS = 10, ATTEMPT_MASK = (1 << ATTEMPT_BITS) - 1 
 enum { SERIAL_SHIFT = ATTEMPT_BITS + SLOT_BITS, SERIALS = (1 << (32 - SERIAL_SHIFT)) - 1 };
 _Static_assert(ENGINE_MAX_WINDOW <= 1 << SLOT_BITS, "a TID names every slot");
 
+enum { REPLIES_TO_RECOVER = 8 };
+
 struct queue {
     struct request *first;
     struct request *last;
@@ -23,6 +25,8 @@ struct queue {
 struct node_window {
     struct queue waiting;
     unsigned admitted; /* ready or in flight */
+    unsigned caution;  /* after a timeout the window is 1, until so many replies have come */
+    struct round_trip round_trip;
 };
 
 struct slot {
@@ -87,13 +91,23 @@ struct request *engine_new_request(struct engine *engine, unsigned mgmt_class,
     return request;
 }
 
+static struct node_window *node_of(const struct engine *engine, const struct request *request)
+{
+    return request->node == NONE ? NULL : &engine->nodes.at[request->node];
+}
+
+static bool has_room(const struct engine *engine, const struct node_window *node)
+{
+    return node->admitted < (node->caution ? 1 : engine->node_window);
+}
+
 void engine_submit(struct engine *engine, struct request *request)
 {
     if (request->node != NONE) {
         while (engine->nodes.count <= request->node)
             ARRAY_PUSH(engine->nodes, (struct node_window){0});
         struct node_window *node = &engine->nodes.at[request->node];
-        if (node->admitted >= engine->node_window) {
+        if (node->waiting.first || !has_room(engine, node)) {
             queue_push(&node->waiting, request);
             return;
         }
@@ -114,13 +128,12 @@ static void release(struct engine *engine, const struct request *request)
         engine->slots[slot_of(request->first_tid)].request = NULL;
         ARRAY_PUSH(engine->free_slots, slot_of(request->first_tid));
     }
-    if (request->node == NONE)
+    struct node_window *node = node_of(engine, request);
+    if (!node)
         return;
-    struct node_window *node = &engine->nodes.at[request->node];
-    if (node->waiting.first)
+    node->admitted--;
+    for (; node->waiting.first && has_room(engine, node); node->admitted++)
         queue_push(&engine->ready, queue_pop(&node->waiting));
-    else
-        node->admitted--;
 }
 
 static void tell_owner(struct engine *engine, struct request *request, const struct reply *reply)
@@ -136,11 +149,17 @@ static void complete(struct engine *engine, struct request *request, struct repl
     tell_owner(engine, request, &reply);
 }
 
+static unsigned timeout_for(const struct engine *engine, const struct request *request)
+{
+    const struct node_window *node = node_of(engine, request);
+    if (request->timeout_ms)
+        return request->timeout_ms;
+    return patience_timeout_ms(&engine->patience, node ? &node->round_trip : NULL, request->attempts);
+}
+
 static void transmit(struct engine *engine, struct request *request, uint64_t now)
 {
-    unsigned timeout_ms = request->timeout_ms;
-    if (!timeout_ms)
-        timeout_ms = patience_timeout_ms(&engine->patience, request->attempts);
+    unsigned timeout_ms = timeout_for(engine, request);
     mad_set_tid(&request->header, request->first_tid + request->attempts++);
     request->sent_at = now;
     request->deadline = now + timeout_ms * MILLISECOND + BACKSTOP;
@@ -155,6 +174,8 @@ static void transmit(struct engine *engine, struct request *request, uint64_t no
 
 static void try_again(struct engine *engine, struct request *request, uint64_t now)
 {
+    if (request->node != NONE)
+        node_of(engine, request)->caution = REPLIES_TO_RECOVER;
     if (request->attempts >= patience_attempts(&engine->patience) ||
         (request->ops->retry && !request->ops->retry(request))) {
         complete(engine, request, (struct reply){.outcome = OUTCOME_SILENT});
@@ -180,6 +201,16 @@ static struct request *request_for(const struct engine *engine, const struct dat
     return fits ? request : NULL;
 }
 
+static void learn_from(struct engine *engine, const struct request *request, uint64_t now)
+{
+    struct node_window *node = node_of(engine, request);
+    patience_learn(&engine->patience, now - request->sent_at, request->attempts);
+    if (node) {
+        round_trip_learn(&node->round_trip, now - request->sent_at);
+        node->caution -= node->caution > 0;
+    }
+}
+
 bool engine_receive(struct engine *engine, const struct datagram *datagram, uint64_t now)
 {
     if (!datagram->timed_out && !mad_is_response(datagram->mad))
@@ -197,11 +228,11 @@ bool engine_receive(struct engine *engine, const struct datagram *datagram, uint
         if (is_latest)
             try_again(engine, request, now);
     } else if (status == STATUS_BUSY) {
-        request->deadline = now + patience_timeout_ms(&engine->patience, attempt) * MILLISECOND;
+        request->deadline = now + timeout_for(engine, request) * MILLISECOND;
         engine->next_deadline = earlier(engine->next_deadline, request->deadline);
     } else {
         if (is_latest && !request->timeout_ms)
-            patience_learn(&engine->patience, now - request->sent_at, request->attempts);
+            learn_from(engine, request, now);
         enum outcome outcome = status ? OUTCOME_REFUSED : OUTCOME_ANSWERED;
         complete(engine, request, (struct reply){outcome, status, datagram->mad, datagram->length});
     }
@@ -286,6 +317,11 @@ void engine_destroy(struct engine *engine)
     ARRAY_FREE(engine->free_slots);
     free(engine->slots);
     free(engine);
+}
+
+bool engine_sees_loss(const struct engine *engine)
+{
+    return patience_sees_loss(&engine->patience);
 }
 
 unsigned engine_window(const struct engine *engine)

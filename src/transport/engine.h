@@ -88,5 +88,8 @@ bool engine_can_send(const struct engine *engine);
 /* Completes every request that has this context. Not for use inside a callback. */
 void engine_cancel(struct engine *engine, const void *context);
 
+/* True while packets are being lost, so that silence says little. */
+bool engine_sees_loss(const struct engine *engine);
+
 unsigned engine_window(const struct engine *engine);
 const struct engine_counts *engine_counts(const struct engine *engine);
