@@ -122,7 +122,7 @@ static uint64_t prefix_in_service(const struct fabric *fabric)
 
 static void choose_prefix(struct sweep *sweep)
 {
-    struct lid_book *book = &sweep->context->book;
+    struct lid_book *book = &sweep->context->memory.book;
     uint64_t prefix = sweep->context->options.subnet_prefix;
     if (!prefix)
         prefix = prefix_in_service(&sweep->scan.fabric);
@@ -137,7 +137,7 @@ bool assign_lids(struct sweep *sweep)
     struct fabric *fabric = &sweep->scan.fabric;
     int lmc = sweep->context->options.lmc;
     struct lid_options options = {.lmc = lmc, .top_lid = top_lid_allowed(fabric, lmc)};
-    if (!lids_assign(fabric, &sweep->context->book, &options, &sweep->lids, &sweep->error))
+    if (!lids_assign(fabric, &sweep->context->memory.book, &options, &sweep->lids, &sweep->error))
         return true;
     choose_prefix(sweep);
     uint32_t faults_before = sweep->faults.list.count;
@@ -145,17 +145,5 @@ bool assign_lids(struct sweep *sweep)
     leave_out_small_switches(sweep);
     if (sweep->faults.list.count > faults_before)
         leave_out_cut_off(sweep);
-    return true;
-}
-
-/* A full disk is no reason to leave a fabric down or unrepaired. */
-bool store_lids(struct sweep *sweep)
-{
-    struct sweep_context *context = sweep->context;
-    if (!context->options.store || !context->book.unsaved)
-        return false;
-    struct error error;
-    if (!store_write_lids(context->options.store, &context->book, &error))
-        faults_add(&sweep->faults, "not_stored", false, "the LIDs are not stored: %s", error.text);
     return true;
 }

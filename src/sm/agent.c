@@ -60,3 +60,33 @@ uint16_t agent_handle(struct mad_port *port, struct election *election, const st
     }
     return 0;
 }
+
+void agent_announce(struct mad_port *port, const struct fabric *fabric)
+{
+    const struct port *origin = &fabric->ports.at[fabric->origin];
+    struct mad_port_view view;
+    port->ops->view(port, &view);
+    if (!view.lid || !view.sm_lid)
+        return;
+    struct smp smp = {0};
+    struct mad *header = smp_edit_header(&smp);
+    mad_set_base_version(header, MAD_BASE_VERSION);
+    mad_set_mgmt_class(header, CLASS_SMP_LID);
+    mad_set_class_version(header, SMP_CLASS_VERSION);
+    mad_set_method(header, METHOD_TRAP);
+    mad_set_tid(header, 1);
+    mad_set_attribute(header, ATTR_NOTICE);
+
+    struct notice *notice = (struct notice *)smp_edit_data(&smp);
+    notice_set_is_generic(notice, 1);
+    notice_set_type(notice, NOTICE_INFO);
+    notice_set_producer_type(notice, port_node(fabric, origin)->type);
+    notice_set_trap_number(notice, TRAP_LOCAL_CHANGE);
+    notice_set_issuer_lid(notice, view.lid);
+    struct trap_local_change *change = notice_edit_local_change(notice);
+    trap_local_change_set_lid(change, view.lid);
+    trap_local_change_set_other_changes(change, 1);
+    trap_local_change_set_capability_mask(change, port_info_capability_mask(&origin->info));
+    trap_local_change_set_change_flags(change, CHANGED_SM_PRIORITY);
+    port->ops->send(port, &(struct datagram){{.lid = view.sm_lid, .sl = view.sm_sl}, header, MAD_SIZE, false}, 0);
+}

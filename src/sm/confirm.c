@@ -4,18 +4,18 @@
 
 static bool is_silent(const struct scan *scan, const struct port *port)
 {
-    return scan->ports.at[port_index(&scan->fabric, port_end(&scan->fabric, port))].silent;
+    return scan_end_state(scan, port)->silent;
 }
 
 static void confirm_end_port(struct sweep *sweep, const struct port *port)
 {
     const struct fabric *fabric = &sweep->scan.fabric;
-    const struct node *node = port_node(fabric, port);
-    if (is_silent(&sweep->scan, port)) {
-        faults_add(&sweep->faults, "silent_node", true,
-                   "%s stopped answering while it was being set up", link_name(fabric, port).text);
-        if (node_is_switch(node))
-            sweep->holds_plan[node->switch_index] = false;
+    const struct scan_port *state = scan_end_state(&sweep->scan, port);
+    if (state->silent && state->silent_in_scan && port_info_lid(&port->info) == port->lid)
+        return; /* the scan has told of it, and nothing was asked of it since */
+    if (state->silent) {
+        faults_add(&sweep->faults, "silent_node", true, "%s stopped answering while it was being set up",
+                   link_name(fabric, port).text);
         sweep->repeat = true;
     } else if (port_info_lid(&port->info) != port->lid || port_info_lmc(&port->info) != port->lmc) {
         faults_add(&sweep->faults, "lid_refused", true,
@@ -66,6 +66,6 @@ bool confirm_ports(struct sweep *sweep)
         if (peer && peer > port && link_is_planned(fabric, port))
             confirm_link(sweep, port, peer);
     }
-    sweep->result = faults_keep_down(&sweep->faults) ? SWEEP_INCOMPLETE : SWEEP_UP;
+    sweep->result = faults_keep_down(&sweep->faults) || sweep->write_failed ? SWEEP_INCOMPLETE : SWEEP_UP;
     return false;
 }

@@ -5,11 +5,8 @@
 #include "base/clock.h"
 #include "fabric/fabric.h"
 
-/* OpenSM ignores a manager that shows any other key. */
-enum { SM_KEY = 1 };
-
-/* A healthy OpenSM is silent while it routes, so silence counts only after its own polling time. */
-#define SILENT_MANAGER_PATIENCE (60 * SECOND)
+/* An ibweave master that has been silent for longer is dead or stalled, and knows it if it wakes. */
+#define MASTER_ANSWERS_WITHIN (1500 * MILLISECOND)
 
 /* Another port that shows IsSM. */
 struct rival {
@@ -18,16 +15,33 @@ struct rival {
     uint8_t priority;
     uint8_t state;
     bool silent;
+    bool is_stranger; /* not among the allowed managers, or with another key: it is not heeded */
 };
 
-struct election {
-    uint64_t guid;
+struct election_rules {
     uint8_t priority;
+    uint64_t key; /* OpenSM ignores a manager that shows another than its own */
+    bool key_is_required;
+    bool has_allowed;
+    const uint64_t *allowed;
+    uint32_t allowed_count;
+    /* A healthy OpenSM is silent while it routes, so silence counts only after its polling time. */
+    uint64_t patience;
+};
+
+#define ELECTION_DEFAULTS ((struct election_rules){.key = 1, .patience = 60 * SECOND})
+
+struct election {
+    struct election_rules rules;
+    uint64_t guid;
     enum sm_state state;
     uint32_t activity;
     bool is_passing; /* a single run, which yields only to a master and hands nothing over */
+    /* It shows itself as not active, so that no master hands over before it has caught up. */
+    bool is_shy;
     uint64_t silent_guid;
     uint64_t silent_since;
+    uint64_t dead_guid;   /* its silence is not waited for */
     uint64_t predecessor; /* handed over to us, and awaits our acknowledgement */
 };
 
@@ -37,11 +51,19 @@ enum verdict {
     VERDICT_WAIT,      /* the rival is silent, and may be a master */
     VERDICT_HAND_OVER, /* we are master and the rival is better */
     VERDICT_PAUSE,     /* the rival is a second master, and is to hand over to us */
+    VERDICT_ALONE,     /* our own port has no link */
 };
 
 /* Points `rival` at the one that the verdict is about. */
 enum verdict election_judge(struct election *election, const struct rival *rivals, uint32_t count,
                             uint64_t now, const struct rival **rival);
+
+/* For a manager that can no longer tell who leads. */
+void election_start_over(struct election *election);
+
+bool election_is_outranked_by(const struct election *election, const struct rival *rival);
+bool election_allows(const struct election *election, uint64_t guid);
+bool election_heeds(const struct election *election, uint64_t guid, const struct sm_info *info);
 
 void election_describe(const struct election *election, struct sm_info *info);
 

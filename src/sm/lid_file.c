@@ -3,37 +3,11 @@
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "base/text_file.h"
 
-enum { FORMAT_VERSION = 1, MAX_WORDS = 4 };
-
-struct words {
-    const char *at[MAX_WORDS];
-    unsigned count;
-};
-
-/* The next line that holds more than a comment. False at the end of the file. */
-static bool next_words(struct text_file *file, struct words *words)
-{
-    words->count = 0;
-    for (char *line; !words->count && (line = text_file_next_line(file));) {
-        line[strcspn(line, "#")] = '\0';
-        char *rest = NULL;
-        for (char *word; words->count < MAX_WORDS && (word = strtok_r(line, " \t,;", &rest));
-             line = NULL)
-            words->at[words->count++] = word;
-    }
-    return words->count > 0;
-}
-
-static bool is_setting(const struct words *words, const char *name, uint64_t *value)
-{
-    return words->count == 2 && strcmp(words->at[0], name) == 0 &&
-           number_parse(words->at[1], value);
-}
+enum { FORMAT_VERSION = 1 };
 
 /* Both formats give a port as its GUID, first LID and last LID. */
-static bool add_port(struct lid_book *book, const struct text_file *file, const struct words *words,
+static bool add_port(struct lid_book *book, const struct text_file *file, const struct state_words *words,
                      struct error *error)
 {
     uint64_t guid;
@@ -56,68 +30,47 @@ static bool add_port(struct lid_book *book, const struct text_file *file, const 
     return true;
 }
 
-static bool read_own(struct lid_book *book, struct text_file *file, struct error *error)
+static bool read_line(void *context, const struct text_file *file, const struct state_words *words,
+                      struct error *error)
 {
-    struct words words;
-    uint64_t number;
-    if (!next_words(file, &words) || !is_setting(&words, "ibweave-lids", &number))
-        return FAIL_AT_LINE(file, error,
-                            "damaged: it does not start with \"ibweave-lids VERSION\"");
-    if (number != FORMAT_VERSION)
-        return FAIL_AT_LINE(
-            file, error, "format %" PRIu64 " is not known to this ibweave, which reads format %d",
-            number, FORMAT_VERSION);
-    while (next_words(file, &words)) {
-        if (is_setting(&words, "end", &number)) {
-            if (number != book->entries.count || next_words(file, &words))
-                return FAIL_AT_LINE(file, error,
-                                    "damaged: the \"end\" line does not count the ports listed");
-            book->unsaved = false;
-            return true;
-        }
-        if (!is_setting(&words, "subnet_prefix", &book->subnet_prefix) &&
-            !add_port(book, file, &words, error))
-            return false;
-    }
-    return FAIL_AT_LINE(file, error, "damaged: cut off before its \"end\" line");
+    struct lid_book *book = context;
+    return state_is_setting(words, "subnet_prefix", &book->subnet_prefix) || add_port(book, file, words, error);
 }
 
-static bool read_opensm(struct lid_book *book, struct text_file *file, struct error *error)
+bool lid_file_read(struct lid_book *book, struct text_file *file, struct error *error)
 {
-    struct words words;
-    while (next_words(file, &words))
-        if (!add_port(book, file, &words, error))
-            return false;
-    return true;
+    return state_file_read(file, "lids", FORMAT_VERSION, read_line, book, error);
 }
 
-static bool read_with(bool (*reader)(struct lid_book *, struct text_file *, struct error *),
-                      struct lid_book *book, const char *path, struct error *error)
+static unsigned last_lid(const struct lid_entry *entry)
 {
-    struct text_file file;
-    if (!text_file_open(&file, path, error))
-        return false;
-    bool whole = reader(book, &file, error);
-    text_file_close(&file);
-    return whole;
-}
-
-bool lid_file_read(struct lid_book *book, const char *path, struct error *error)
-{
-    return read_with(read_own, book, path, error);
-}
-
-bool guid2lid_read(struct lid_book *book, const char *path, struct error *error)
-{
-    return read_with(read_opensm, book, path, error);
+    return entry->lid + (1U << entry->lmc) - 1;
 }
 
 void lid_file_format(const struct lid_book *book, struct buffer *text)
 {
-    buffer_printf(text, "ibweave-lids %d\n", FORMAT_VERSION);
+    state_file_begin(text, "lids", FORMAT_VERSION);
     buffer_printf(text, "subnet_prefix 0x%016" PRIx64 "\n", book->subnet_prefix);
     FOR_EACH (entry, book->entries)
-        buffer_printf(text, "0x%016" PRIx64 " %u %u\n", entry->guid, entry->lid,
-                      entry->lid + (1U << entry->lmc) - 1);
-    buffer_printf(text, "end %u\n", book->entries.count);
+        buffer_printf(text, "0x%016" PRIx64 " %u %u\n", entry->guid, entry->lid, last_lid(entry));
+    state_file_end(text);
+}
+
+bool guid2lid_read(struct lid_book *book, const char *path, struct error *error)
+{
+    struct text_file file;
+    if (!text_file_open(&file, path, error))
+        return false;
+    bool whole = true;
+    for (struct state_words words; whole && state_next_words(&file, &words);)
+        whole = add_port(book, &file, &words, error);
+    text_file_close(&file);
+    return whole;
+}
+
+/* OpenSM ends each entry at an empty line. */
+void guid2lid_format(const struct lid_book *book, struct buffer *text)
+{
+    FOR_EACH (entry, book->entries)
+        buffer_printf(text, "0x%016" PRIx64 " 0x%04x 0x%04x\n\n", entry->guid, entry->lid, last_lid(entry));
 }

@@ -1,38 +1,24 @@
-#include "sm/manager.h"
-
 #include "sm/agent.h"
 #include "sm/lid_file.h"
-#include "sm/report.h"
+#include "sm/state.h"
 
-#define STANDBY_POLL_INTERVAL (500 * MILLISECOND)
+/* A master wakes this often, so that it can tell when it has been stalled. */
+#define HEARTBEAT (250 * MILLISECOND)
 
-enum { MOST_REPEATS = 2, MOST_TRAPS_NOTED = 4096, DATAGRAMS_PER_RUN = 1024 };
+enum { DATAGRAMS_PER_RUN = 1024 };
 
-struct manager {
-    struct sweep_context context;
-    struct mad_port *port;
-    struct sweep *running;
-    struct sweep *last;      /* the last that found something to do */
-    struct sweep *installed; /* the last that wrote; it may be `last` too */
-    struct sweep_order order;
-    struct sweep_order next_order;
-    uint64_t next_sweep;
-    bool afresh;
-    unsigned repeats;
-    bool finished;
-    struct error outcome;
-};
-
-static bool read_book(struct sweep_context *context, struct error *error)
+static bool recall(struct sweep_context *context, struct error *error)
 {
     const struct manager_options *options = &context->options;
-    if (options->store && !store_read_lids(options->store, &context->book, error))
+    struct memory *memory = &context->memory;
+    if (options->store && !memory_read(memory, options->store, error))
         return false;
-    if (context->book.entries.count || !options->guid2lid)
+    memory->store = options->mode == MANAGE_DRY_RUN ? NULL : options->store;
+    if (memory->book.entries.count || !options->guid2lid)
         return true;
-    if (!guid2lid_read(&context->book, options->guid2lid, error))
+    if (!guid2lid_read(&memory->book, options->guid2lid, error))
         return false;
-    manager_log(options, "read the LIDs of %u ports from %s", context->book.entries.count,
+    manager_log(options, "read the LIDs of %u ports from %s", memory->book.entries.count,
                 options->guid2lid);
     return true;
 }
@@ -58,164 +44,105 @@ struct manager *manager_create(struct mad_port *port, const struct manager_optio
     manager->context.options = *options;
     manager->context.engine = engine_create(port, &options->engine);
     manager->context.election = (struct election){
+        .rules = ELECTION_DEFAULTS,
         .guid = port->guid,
-        .priority = options->priority,
         .state = SM_DISCOVERING,
         .is_passing = options->mode != MANAGE_ALWAYS,
+        .is_shy = true,
     };
-    if (read_book(&manager->context, error) && claim_port(port, options->mode, error))
+    manager->context.election.rules.priority = options->priority;
+    if (recall(&manager->context, error) && claim_port(port, options->mode, error))
         return manager;
     manager_destroy(manager);
     return NULL;
 }
 
-static void replace_sweeps(struct manager *manager, struct sweep *last, struct sweep *installed)
-{
-    struct sweep *old[] = {manager->last,
-                           manager->installed == manager->last ? NULL : manager->installed};
-    for (size_t i = 0; i < COUNT_OF(old); i++)
-        if (old[i] != last && old[i] != installed)
-            sweep_destroy(old[i]);
-    manager->last = last;
-    manager->installed = installed;
-}
-
 void manager_destroy(struct manager *manager)
 {
-    sweep_destroy(manager->running);
-    replace_sweeps(manager, NULL, NULL);
-    engine_destroy(manager->context.engine);
-    lid_book_free(&manager->context.book);
-    ARRAY_FREE(manager->order.lids);
-    ARRAY_FREE(manager->next_order.lids);
+    struct sweep_context *context = &manager->context;
+    review_stop(&manager->review);
+    schedule_stop(manager);
+    engine_destroy(context->engine);
+    memory_free(&context->memory);
+    mirror_free(&context->mirror);
+    holds_free(&context->holds);
+    trap_senders_free(&context->trap_senders);
     free(manager);
 }
 
 void manager_sweep_afresh(struct manager *manager)
 {
-    manager->afresh = true;
+    manager->next_order.read_all = true;
 }
 
-static void handle_request(struct manager *manager, const struct datagram *request)
+static void note_trap(struct manager *manager, uint16_t lid, uint64_t now)
+{
+    manager->totals.traps++;
+    if (manager->context.election.state == SM_MASTER &&
+        trap_senders_add(&manager->context.trap_senders, lid, now))
+        manager_log(&manager->context.options,
+                    "LID %u sends a storm of traps, and is looked at less often", lid);
+}
+
+static void handle_request(struct manager *manager, const struct datagram *request, uint64_t now)
 {
     struct election *election = &manager->context.election;
     enum sm_state before = election->state;
     election->activity = (uint32_t)manager_counts(manager)->sent;
     const struct fabric *fabric = manager->last ? &manager->last->scan.fabric : NULL;
     uint16_t lid = agent_handle(manager->port, election, fabric, request);
-    if (lid && manager->next_order.lids.count < MOST_TRAPS_NOTED)
-        ARRAY_PUSH(manager->next_order.lids, lid);
-    else if (lid)
-        manager->next_order.check_all = true;
+    if (lid)
+        note_trap(manager, lid, now);
+    bool was_paused =
+        election->predecessor && manager->last && manager->last->verdict == VERDICT_PAUSE;
+    if (election->state != before || was_paused)
+        schedule_afresh(manager);
+}
 
-    if (election->state != before || election->predecessor) {
-        sweep_destroy(manager->running);
-        manager->running = NULL;
-        manager->afresh = true;
+/* A standby may have taken over meanwhile. Where none was seen, one would wait its full patience.
+ */
+static void check_for_stall(struct manager *manager, uint64_t now)
+{
+    struct election *election = &manager->context.election;
+    uint64_t gap = now - manager->last_run;
+    const struct sweep *latest =
+        manager->running && manager->running->rivals.count ? manager->running : manager->last;
+    bool has_rivals = latest && latest->rivals.count;
+    uint64_t limit = has_rivals ? MASTER_ANSWERS_WITHIN - HEARTBEAT : election->rules.patience / 2;
+    if (manager->last_run && election->state == SM_MASTER && gap >= limit) {
+        manager_log(&manager->context.options, "stalled for %.1f s: holding the election again",
+                    (double)gap / (double)SECOND);
+        election_start_over(election);
+        schedule_afresh(manager);
     }
-}
-
-static bool sweep_is_due(const struct manager *manager, uint64_t now)
-{
-    if (manager->context.election.state == SM_NOT_ACTIVE)
-        return false;
-    bool answers_traps =
-        manager->context.options.mode == MANAGE_ALWAYS && manager->last && manager->last->has_scan;
-    return manager->afresh || now >= manager->next_sweep ||
-           (answers_traps && manager->next_order.lids.count);
-}
-
-static void begin_sweep(struct manager *manager, uint64_t now)
-{
-    struct sweep_order spent = manager->order;
-    spent.lids.count = 0;
-    spent.check_all = false;
-    manager->order = manager->next_order;
-    manager->next_order = spent;
-
-    struct sweep *last = manager->last;
-    manager->order.check_all |= now >= manager->next_sweep && last && last->verdict == VERDICT_LEAD;
-    if (manager->afresh)
-        replace_sweeps(manager, manager->last, NULL);
-    struct sweep *earlier = last && last->has_scan && !manager->afresh ? last : NULL;
-    manager->running =
-        sweep_create(&manager->context, earlier, manager->installed, &manager->order);
-    manager->afresh = false;
-}
-
-static void finish(struct manager *manager, const struct sweep *sweep)
-{
-    bool all_well = (sweep->result == SWEEP_UP || sweep->result == SWEEP_PLANNED) &&
-                    !faults_keep_down(&sweep->faults);
-    if (sweep->result == SWEEP_UP && manager->context.options.store &&
-        manager->context.book.unsaved)
-        all_well = false;
-    manager->finished = true;
-    manager->outcome = sweep->error;
-    if (!all_well && !sweep->error.kind)
-        manager->outcome.kind = ERROR_FAULT;
-}
-
-static void schedule_after(struct manager *manager, const struct sweep *sweep, uint64_t now)
-{
-    const struct manager_options *options = &manager->context.options;
-    bool follows = sweep->result == SWEEP_YIELDED && sweep->verdict != VERDICT_LEAD;
-    /* A scan from nothing cleared no change flag, so a change during it may have raised no trap. */
-    bool flags_uncleared = options->mode == MANAGE_ALWAYS && sweep->result >= SWEEP_INCOMPLETE &&
-                           !sweep->discovery.clears_changes;
-    manager->repeats = sweep->repeat ? manager->repeats + 1 : 0;
-    if ((sweep->repeat && manager->repeats <= MOST_REPEATS) || flags_uncleared)
-        manager->next_sweep = now;
-    else if (options->mode == MANAGE_DRY_RUN ||
-             (options->mode == MANAGE_ONCE && sweep->verdict != VERDICT_WAIT))
-        finish(manager, sweep);
-    else if (follows)
-        manager->next_sweep = now + STANDBY_POLL_INTERVAL;
-    else if (manager->next_sweep <= now)
-        manager->next_sweep = options->sweep_interval ? now + options->sweep_interval : NEVER;
-}
-
-static void end_sweep(struct manager *manager, uint64_t now)
-{
-    struct sweep *sweep = manager->running;
-    manager->running = NULL;
-    schedule_after(manager, sweep, now);
-    if (sweep->result == SWEEP_UNCHANGED) {
-        sweep_destroy(sweep);
-        return;
-    }
-    sweep->news = manager->last ? manager->last->news : 0;
-    if (manager->context.options.mode == MANAGE_ALWAYS ||
-        (!manager->finished && sweep->result == SWEEP_YIELDED))
-        sweep->news += report_to_log(sweep, manager->last);
-    struct sweep *installed = sweep->result == SWEEP_YIELDED ? NULL : manager->installed;
-    replace_sweeps(manager, sweep, sweep->result >= SWEEP_INCOMPLETE ? sweep : installed);
+    manager->last_run = now;
 }
 
 uint64_t manager_run(struct manager *manager, uint64_t now)
 {
     struct mad_port *port = manager->port;
-    struct engine *engine = manager->context.engine;
+    struct sweep_context *context = &manager->context;
     manager->finished |= port->ops->failed(port, &manager->outcome);
     if (manager->finished)
         return NEVER;
+    check_for_stall(manager, now);
 
     struct datagram datagram;
+    manager->watch.now = now;
     port->ops->poll(port, now);
     for (unsigned i = 0; i < DATAGRAMS_PER_RUN && port->ops->receive(port, &datagram); i++)
-        if (!engine_receive(engine, &datagram, now))
-            handle_request(manager, &datagram);
+        if (!engine_receive(context->engine, &datagram, now))
+            handle_request(manager, &datagram, now);
 
-    if (!manager->running && sweep_is_due(manager, now))
-        begin_sweep(manager, now);
-    uint64_t deadline =
-        manager->context.election.state == SM_NOT_ACTIVE ? NEVER : manager->next_sweep;
-    if (manager->running) {
-        deadline = sweep_run(manager->running, now);
-        if (manager->running->result != SWEEP_RUNNING)
-            end_sweep(manager, now);
-    }
-    deadline = earlier(deadline, engine_run(engine, now));
+    uint64_t deadline = context->election.state == SM_MASTER ? now + HEARTBEAT : NEVER;
+    deadline = earlier(deadline, trap_senders_run(&context->trap_senders, now));
+    deadline = earlier(deadline, tending_run(manager, now));
+    deadline = earlier(deadline, standby_run(manager, now));
+    deadline = earlier(deadline, schedule_run(manager, now));
+    if (!manager->running)
+        deadline = earlier(deadline,
+                           memory_keep(&context->memory, !context->options.single_threaded, now));
+    deadline = earlier(deadline, engine_run(context->engine, now));
     return earlier(deadline, port->ops->poll(port, now));
 }
 
@@ -244,4 +171,9 @@ enum sm_state manager_state(const struct manager *manager)
 const struct engine_counts *manager_counts(const struct manager *manager)
 {
     return engine_counts(manager->context.engine);
+}
+
+const struct manager_totals *manager_totals(const struct manager *manager)
+{
+    return &manager->totals;
 }

@@ -27,3 +27,12 @@ const struct sweep *manager_last_sweep(const struct manager *manager);
 const char *manager_phase(const struct manager *manager);
 enum sm_state manager_state(const struct manager *manager);
 const struct engine_counts *manager_counts(const struct manager *manager);
+
+struct manager_totals {
+    uint64_t sweeps;  /* those that found nothing included */
+    uint64_t repairs; /* sweeps that routed around a link that was lost */
+    uint64_t traps;   /* that told of a change */
+    uint64_t table_blocks;
+};
+
+const struct manager_totals *manager_totals(const struct manager *manager);

@@ -7,6 +7,12 @@
 
 #include "sm/sweep.h"
 
+/* scanning.c */
+bool discover(struct sweep *sweep);
+void reread_trap_senders(struct sweep *sweep);
+bool take_scan(struct sweep *sweep);
+bool stop_if_unchanged(struct sweep *sweep);
+
 /* rivals.c */
 bool ask_rivals(struct sweep *sweep);
 bool judge_rivals(struct sweep *sweep);
@@ -14,12 +20,18 @@ bool yield_to_rival(struct sweep *sweep);
 
 /* addressing.c */
 bool assign_lids(struct sweep *sweep);
-bool store_lids(struct sweep *sweep);
+
+/* planning.c */
+bool choose_routes(struct sweep *sweep);
+bool prove_routes(struct sweep *sweep);
+bool order_writes(struct sweep *sweep);
+bool store_plan(struct sweep *sweep);
 
 /* forwarding.c */
 bool read_tables(struct sweep *sweep);
 bool count_table_changes(struct sweep *sweep);
-bool write_tables(struct sweep *sweep);
+bool write_tops(struct sweep *sweep);
+bool write_waves(struct sweep *sweep);
 
 /* ports.c */
 bool count_port_changes(struct sweep *sweep);
@@ -33,6 +45,13 @@ bool confirm_ports(struct sweep *sweep);
 static inline void sweep_start_pass(struct sweep *sweep, const struct pass_ops *ops)
 {
     pass_start(&sweep->pass, sweep->context->engine, &sweep->scan, ops, sweep);
+}
+
+/* The work gets the sweep, and reports a failure in `job_error`. */
+static inline bool sweep_start_job(struct sweep *sweep, void (*work)(void *sweep))
+{
+    job_start(&sweep->job, work, sweep, !sweep->context->options.single_threaded);
+    return true;
 }
 
 /* A link comes up only if the nodes at both its ends have a LID. */

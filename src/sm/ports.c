@@ -143,10 +143,7 @@ bool arm_ports(struct sweep *sweep)
 /* Where traffic is flowing, a link must be Active before a table sends any of it there. */
 bool activate_trunks(struct sweep *sweep)
 {
-    FOR_EACH (port, sweep->scan.fabric.ports)
-        if (port->peer != NONE && port_is_active(port))
-            return start(sweep, PORT_ACTIVE, true);
-    return false;
+    return sweep->carries_traffic && start(sweep, PORT_ACTIVE, true);
 }
 
 bool activate_ports(struct sweep *sweep)

@@ -80,6 +80,7 @@ static void report_plan(struct out *out, const struct sweep *sweep)
     out_uint(out, "table_tops", sweep->changes.switches);
     out_uint(out, "ports_configured", sweep->changes.ports_configured);
     out_uint(out, "ports_activated", sweep->changes.ports_activated);
+    out_uint(out, "routes_interrupted", sweep->changes.interrupted);
     out_end(out);
 }
 
@@ -111,11 +112,16 @@ static void summarise_election(struct buffer *text, const struct sweep *sweep)
         [VERDICT_PAUSE] = "changing nothing until the second master, on %s, hands over",
     };
     const struct fabric *fabric = &sweep->scan.fabric;
-    if (sweep->rival)
+    if (sweep->verdict == VERDICT_ALONE)
+        buffer_add_string(text, "the local port has no link: waiting for one");
+    else if (sweep->rival)
         buffer_printf(text, reasons[sweep->verdict],
                       port_name(fabric, &fabric->ports.at[sweep->rival->port]).text);
     else
         buffer_add_string(text, "no other manager leads any more: taking over");
+    if (sweep->verdict == VERDICT_FOLLOW)
+        buffer_printf(text, ", which %s and has priority %u",
+                      sweep->rival->state == SM_MASTER ? "is master" : "outranks this one", sweep->rival->priority);
 }
 
 void report_summary(struct buffer *text, const struct sweep *sweep)

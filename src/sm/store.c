@@ -5,10 +5,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/file_replace.h"
-#include "sm/lid_file.h"
-
-#define LIDS_FILE "lids"
 
 static bool lock_folder(struct store *store, struct error *error)
 {
@@ -48,21 +46,4 @@ char *store_find(const struct store *store, const char *name)
         return path;
     free(path);
     return NULL;
-}
-
-bool store_read_lids(const struct store *store, struct lid_book *book, struct error *error)
-{
-    char *path = store_find(store, LIDS_FILE);
-    bool whole = !path || lid_file_read(book, path, error);
-    free(path);
-    return whole;
-}
-
-bool store_write_lids(const struct store *store, struct lid_book *book, struct error *error)
-{
-    struct buffer text = {0};
-    lid_file_format(book, &text);
-    book->unsaved = !file_replace(store->folder, LIDS_FILE, &text, error);
-    buffer_free(&text);
-    return !book->unsaved;
 }

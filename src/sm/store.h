@@ -1,7 +1,7 @@
 /* The folder that a manager keeps its state in. */
 #pragma once
 
-#include "fabric/lids.h"
+#include "base/error.h"
 
 struct store {
     char *folder;
@@ -15,6 +15,3 @@ void store_close(struct store *store);
 /* The path of a file in the folder, to free; NULL if there is no such file. */
 char *store_find(const struct store *store, const char *name);
 
-/* A missing file leaves the book empty. A damaged one is an error, and is left as it is. */
-bool store_read_lids(const struct store *store, struct lid_book *book, struct error *error);
-bool store_write_lids(const struct store *store, struct lid_book *book, struct error *error);

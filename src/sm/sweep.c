@@ -1,92 +1,7 @@
 #include "sm/phases.h"
 
-#define JOB_POLL_INTERVAL MILLISECOND
-
-static void reread_trap_senders(struct sweep *sweep)
-{
-    bool *named = NEW_ARRAY(bool, UINT16_MAX + 1);
-    uint32_t unknown = 0;
-    FOR_EACH (lid, sweep->order->lids) {
-        unknown += !named[*lid];
-        named[*lid] = true;
-    }
-    FOR_EACH (port, sweep->scan.fabric.ports) {
-        uint16_t lid = port_info_lid(&port->info);
-        if (named[lid] && port->guid) {
-            discovery_reread(&sweep->discovery, port->node);
-            named[lid] = false;
-            unknown--;
-        }
-    }
-    free(named);
-    if (unknown || sweep->order->check_all)
-        discovery_check_all(&sweep->discovery);
-}
-
-static bool discover(struct sweep *sweep)
-{
-    const struct sweep_context *context = sweep->context;
-    struct sweep *earlier = sweep->earlier;
-    if (earlier)
-        scan_copy(&sweep->scan, &earlier->scan);
-    /* Clearing a switch's change flag would hide the change from another master. */
-    bool is_master =
-        earlier && earlier->verdict == VERDICT_LEAD && context->election.state == SM_MASTER;
-    discovery_start(&sweep->discovery, context->engine, &sweep->scan, is_master);
-    if (!earlier)
-        return true;
-    reread_trap_senders(sweep);
-    if (earlier->rival)
-        discovery_reread(&sweep->discovery,
-                         earlier->scan.fabric.ports.at[earlier->rival->port].node);
-    return true;
-}
-
-static bool take_scan(struct sweep *sweep)
-{
-    sweep->error = sweep->discovery.error;
-    sweep->has_scan = !sweep->error.kind;
-    sweep->repeat = sweep->discovery.cut_short;
-    if (sweep->has_scan)
-        faults_add_from_scan(&sweep->faults, &sweep->scan);
-    return false;
-}
-
-static bool stop_if_unchanged(struct sweep *sweep)
-{
-    if (sweep->installed && sweep->earlier == sweep->installed && !sweep->discovery.changed &&
-        sweep->installed->active_ports == sweep->installed->linked_ports &&
-        !sweep->installed->repeat)
-        sweep->result = SWEEP_UNCHANGED;
-    return false;
-}
-
-static void route_job(void *argument)
-{
-    struct sweep *sweep = argument;
-    route_fabric(&sweep->scan.fabric, &sweep->context->options.route, &sweep->routing,
-                 &sweep->job_error);
-}
-
-static void prove_job(void *argument)
-{
-    struct sweep *sweep = argument;
-    if (!prove_tables(&sweep->scan.fabric, &sweep->routing.tables, &sweep->proof,
-                      &sweep->job_error))
-        error_prefix(&sweep->job_error, "the plan failed its proof and was not written");
-}
-
-static bool route(struct sweep *sweep)
-{
-    job_start(&sweep->job, route_job, sweep, !sweep->context->options.single_threaded);
-    return true;
-}
-
-static bool prove(struct sweep *sweep)
-{
-    job_start(&sweep->job, prove_job, sweep, !sweep->context->options.single_threaded);
-    return true;
-}
+/* How long a few nodes may keep all others waiting. It doubles each time that they are dropped. */
+#define STRAGGLER_PATIENCE (1500 * MILLISECOND)
 
 static bool stop_if_dry_run(struct sweep *sweep)
 {
@@ -103,12 +18,13 @@ static const struct {
     const char *name;
     bool (*start)(struct sweep *sweep);
 } phases[] = {
-    {"discover", discover},       {NULL, take_scan},         {"elect", ask_rivals},
-    {NULL, judge_rivals},         {NULL, yield_to_rival},    {NULL, stop_if_unchanged},
-    {"assign", assign_lids},      {"route", route},          {"prove", prove},
-    {"read", read_tables},        {NULL, stop_if_dry_run},   {"store", store_lids},
-    {"arm", arm_ports},           {"join", activate_trunks}, {"write", write_tables},
-    {"activate", activate_ports}, {NULL, confirm_ports},
+    {"discover", discover},  {NULL, take_scan},        {"elect", ask_rivals},
+    {NULL, judge_rivals},    {NULL, yield_to_rival},   {NULL, stop_if_unchanged},
+    {"assign", assign_lids}, {"route", choose_routes}, {"prove", prove_routes},
+    {"read", read_tables},   {"order", order_writes},  {NULL, stop_if_dry_run},
+    {"store", store_plan},   {"arm", arm_ports},       {"join", activate_trunks},
+    {"write", write_tops},   {NULL, write_waves},      {"activate", activate_ports},
+    {NULL, confirm_ports},
 };
 _Static_assert(COUNT_OF(phases) <= SWEEP_MAX_PHASES, "each phase has room for its cost");
 
@@ -116,11 +32,19 @@ struct sweep *sweep_create(struct sweep_context *context, struct sweep *earlier,
                            const struct sweep *installed, const struct sweep_order *order)
 {
     struct sweep *sweep = NEW(struct sweep);
+    sweep->holders = 1;
+    sweep->serial = ++context->sweeps_begun;
     sweep->context = context;
     sweep->earlier = earlier;
     sweep->installed = installed;
     sweep->order = order;
     sweep->scan = SCAN_EMPTY;
+    /* A single run reports on all its sweeps as one. */
+    if (earlier && context->options.mode == MANAGE_ONCE && earlier->result >= SWEEP_INCOMPLETE) {
+        memcpy(sweep->costs, earlier->costs, sizeof sweep->costs);
+        sweep->cost_count = earlier->cost_count;
+        sweep->changes = earlier->changes;
+    }
     return sweep;
 }
 
@@ -130,24 +54,32 @@ static void wind_up(struct sweep *sweep)
     job_wait(&sweep->job);
     discovery_stop(&sweep->discovery);
     pass_stop(&sweep->pass);
-    if (sweep->owns_held)
-        tables_free(&sweep->held);
-    free(sweep->held_blocks);
+    transition_free(&sweep->transition);
+    sweep->transition = (struct transition){0};
+    free(sweep->cursors);
     free(sweep->ports);
-    sweep->owns_held = false;
-    sweep->held_blocks = NULL;
+    sweep->cursors = NULL;
     sweep->ports = NULL;
     sweep->installed = sweep->earlier = NULL;
 }
 
-void sweep_destroy(struct sweep *sweep)
+struct sweep *sweep_hold(struct sweep *sweep)
 {
-    if (!sweep)
+    if (sweep)
+        sweep->holders++;
+    return sweep;
+}
+
+void sweep_release(struct sweep *sweep)
+{
+    if (!sweep || --sweep->holders)
         return;
     wind_up(sweep);
     scan_free(&sweep->scan);
     ARRAY_FREE(sweep->rivals);
     lid_plan_free(&sweep->lids);
+    ARRAY_FREE(sweep->left_out.ports);
+    baseline_free(sweep->new_baseline);
     routing_free(&sweep->routing);
     proof_free(&sweep->proof);
     faults_free(&sweep->faults);
@@ -155,37 +87,80 @@ void sweep_destroy(struct sweep *sweep)
     free(sweep);
 }
 
+static struct phase_cost *cost_named(struct sweep *sweep, const char *name)
+{
+    struct phase_cost *cost = sweep->costs;
+    while (cost->name && strcmp(cost->name, name) != 0)
+        cost++;
+    sweep->cost_count += !cost->name;
+    cost->name = name;
+    return cost;
+}
+
 static void begin_phase(struct sweep *sweep)
 {
     sweep->phase_began_at = sweep->now;
+    sweep->stragglers_since = NEVER;
     sweep->sent_before_phase = engine_counts(sweep->context->engine)->sent;
     const char *name = phases[sweep->phase].name;
     if (phases[sweep->phase].start(sweep) && name)
-        sweep->costs[sweep->cost_count++] = (struct phase_cost){.name = name};
+        sweep->cost = cost_named(sweep, name);
     sweep->phase_begun = true;
 }
 
 static void end_phase(struct sweep *sweep)
 {
-    struct phase_cost *cost = &sweep->costs[sweep->cost_count - 1];
-    cost->time += sweep->now - sweep->phase_began_at;
-    cost->datagrams += engine_counts(sweep->context->engine)->sent - sweep->sent_before_phase;
+    sweep->cost->time += sweep->now - sweep->phase_began_at;
+    sweep->cost->datagrams +=
+        engine_counts(sweep->context->engine)->sent - sweep->sent_before_phase;
     if (sweep->job_error.kind)
         sweep->error = sweep->job_error;
     if (sweep->error.kind)
         sweep->result = SWEEP_FAILED;
-    sweep->phase++;
-    sweep->phase_begun = false;
+    sweep->phase_turn = sweep->phase_returns ? sweep->phase_turn + 1 : 0;
+    sweep->phase += !sweep->phase_returns;
+    sweep->phase_begun = sweep->phase_returns = false;
+}
+
+/* Goes on without slow nodes, if they carry no traffic yet or a trap is waiting. A later sweep
+ * gives them longer. Under loss the last few requests are slow by chance, and are left to finish.
+ */
+static uint64_t hurry(struct sweep *sweep, struct pass *pass)
+{
+    const struct sweep_context *context = sweep->context;
+    if (!pass_has_stragglers(pass))
+        return sweep->stragglers_since = NEVER;
+    sweep->stragglers_since = earlier(sweep->stragglers_since, sweep->now);
+    uint64_t limit = sweep->stragglers_since + (STRAGGLER_PATIENCE << sweep->order->hurried);
+    if (sweep->now < limit)
+        return limit;
+    bool has_news = sweep->installed && context->trap_senders.lids.count;
+    if ((has_news || !engine_sees_loss(context->engine)) && pass_drop_stragglers(pass, has_news))
+        sweep->dropped_stragglers = true;
+    return NEVER;
+}
+
+/* Returns 0 once the phase is over. */
+static uint64_t run_phase(struct sweep *sweep)
+{
+    if (sweep->now < sweep->wait_until)
+        return sweep->wait_until;
+    if (!job_done(&sweep->job))
+        return sweep->now + JOB_POLL_INTERVAL;
+    if (sweep->phase > 0)
+        return pass_run(&sweep->pass) ? 0 : hurry(sweep, &sweep->pass);
+    /* Traps that come meanwhile join in, so that a rack that fails is one repair. */
+    reread_trap_senders(sweep);
+    return discovery_run(&sweep->discovery) ? 0 : hurry(sweep, &sweep->discovery.pass);
 }
 
 uint64_t sweep_run(struct sweep *sweep, uint64_t now)
 {
     sweep->now = now;
     if (sweep->phase_begun) {
-        if (!job_done(&sweep->job))
-            return now + JOB_POLL_INTERVAL;
-        if (sweep->phase == 0 ? !discovery_run(&sweep->discovery) : !pass_run(&sweep->pass))
-            return NEVER;
+        uint64_t deadline = run_phase(sweep);
+        if (deadline)
+            return deadline;
         end_phase(sweep);
     }
     if (sweep->result == SWEEP_RUNNING)
@@ -198,5 +173,5 @@ uint64_t sweep_run(struct sweep *sweep, uint64_t now)
 
 const char *sweep_phase_name(const struct sweep *sweep)
 {
-    return sweep->cost_count ? sweep->costs[sweep->cost_count - 1].name : phases[0].name;
+    return sweep->cost ? sweep->cost->name : phases[0].name;
 }

@@ -1,0 +1,127 @@
+/* The phases that compute: the routes, their proof, and the order in which to write them. */
+#include "sm/phases.h"
+
+static void mark_left_out(struct sweep *sweep, bool unrouted)
+{
+    const struct fabric *fabric = &sweep->scan.fabric;
+    FOR_EACH (index, sweep->left_out.ports) {
+        struct port *port = &fabric->ports.at[*index];
+        port->unrouted = port_peer(fabric, port)->unrouted = unrouted;
+    }
+}
+
+static bool route_from(struct sweep *sweep, const struct baseline *baseline)
+{
+    struct route_options options = sweep->context->options.route;
+    options.baseline = baseline;
+    if (sweep->order->safe_plan)
+        options.engine = ROUTE_SAFE;
+    routing_free(&sweep->routing);
+    return route_fabric(&sweep->scan.fabric, &options, &sweep->routing, &sweep->job_error);
+}
+
+/* Moving routes costs nothing while no traffic flows, and a single run cannot rebalance later. */
+static bool has_outgrown_baseline(const struct sweep *sweep)
+{
+    const struct manager_options *options = &sweep->context->options;
+    const struct drift *drift = &sweep->routing.drift;
+    if (options->route.engine != ROUTE_AUTO && options->route.engine != sweep->routing.engine)
+        return true;
+    if (!sweep->carries_traffic)
+        return drift->links_added || drift->hosts_added;
+    return options->mode != MANAGE_ALWAYS && drift->links_added;
+}
+
+static void route_job(void *argument)
+{
+    struct sweep *sweep = argument;
+    const struct baseline *baseline = sweep->context->memory.baseline;
+    if (sweep->order->safe_plan) {
+        route_from(sweep, NULL);
+        return;
+    }
+    if (baseline && !sweep->order->rebalance &&
+        (!route_from(sweep, baseline) || !has_outgrown_baseline(sweep)))
+        return;
+
+    /* The new baseline has every link, so that routes return to one that is only held or drained.
+     */
+    mark_left_out(sweep, false);
+    bool is_routed = route_from(sweep, NULL);
+    mark_left_out(sweep, true);
+    sweep->new_baseline = sweep->routing.baseline;
+    sweep->routing.baseline = NULL;
+    if (is_routed && sweep->left_out.ports.count)
+        route_from(sweep, sweep->new_baseline);
+}
+
+static void blame_plan(struct sweep *sweep)
+{
+    error_prefix(&sweep->job_error, "the plan failed its proof and was not written");
+    sweep->plan_failed = true;
+}
+
+static void prove_job(void *argument)
+{
+    struct sweep *sweep = argument;
+    if (!prove_tables(&sweep->scan.fabric, &sweep->routing.tables, &sweep->proof,
+                      &sweep->job_error))
+        blame_plan(sweep);
+}
+
+static void order_job(void *argument)
+{
+    struct sweep *sweep = argument;
+    const struct mirror *mirror = &sweep->context->mirror;
+    struct held_tables held = {&mirror->tables, mirror->known_blocks};
+    if (!transition_plan(&sweep->transition, &sweep->scan.fabric, held, &sweep->routing,
+                         &sweep->proof, &sweep->job_error))
+        blame_plan(sweep);
+    sweep->changes.interrupted += sweep->transition.interrupted;
+}
+
+bool choose_routes(struct sweep *sweep)
+{
+    struct sweep_context *context = sweep->context;
+    FOR_EACH (port, sweep->scan.fabric.ports)
+        if ((sweep->carries_traffic = port->peer != NONE && port_is_active(port)))
+            break;
+    sweep->planned_at = sweep->now;
+    holds_leave_out(&context->holds, &context->memory.drains, &sweep->scan.fabric, sweep->now,
+                    &sweep->left_out);
+    return sweep_start_job(sweep, route_job);
+}
+
+bool prove_routes(struct sweep *sweep)
+{
+    return sweep_start_job(sweep, prove_job);
+}
+
+bool order_writes(struct sweep *sweep)
+{
+    return sweep_start_job(sweep, order_job);
+}
+
+/* A full disk is no reason to leave a fabric down or unrepaired. */
+bool store_plan(struct sweep *sweep)
+{
+    struct memory *memory = &sweep->context->memory;
+    if (sweep->new_baseline) {
+        baseline_free(memory->baseline);
+        memory->baseline = sweep->new_baseline;
+        memory->baseline_unsaved = sweep->has_fresh_plan = true;
+        sweep->new_baseline = NULL;
+    }
+    /* Only LIDs that have changed must be on the disk before they are sent. */
+    if (sweep->phase_turn == 0 && !sweep->lids.added && !sweep->lids.moves.count &&
+        sweep->context->options.mode == MANAGE_ALWAYS)
+        return false;
+    if (memory_is_busy(memory, !sweep->context->options.single_threaded, sweep->now)) {
+        sweep->wait_until = sweep->now + JOB_POLL_INTERVAL;
+        return sweep->phase_returns = true;
+    }
+    if (memory->trouble.kind)
+        faults_add(&sweep->faults, "not_stored", false, "the state is not stored: %s",
+                   memory->trouble.text);
+    return false;
+}

@@ -1,0 +1,68 @@
+/* What a manager does while another is master: it watches, catches up, and claims its turn. */
+#include "fabric/names.h"
+#include "sm/agent.h"
+#include "sm/state.h"
+
+/* The longest that a better manager puts off its turn in order to catch up first. */
+#define LONGEST_SHYNESS (3 * SECOND)
+#define CLAIM_INTERVAL SECOND
+
+static bool follows_a_master(const struct manager *manager)
+{
+    const struct sweep *last = manager->last;
+    return !manager->running && !manager->afresh && !manager->finished && last && last->verdict == VERDICT_FOLLOW &&
+           last->rival->state == SM_MASTER && manager->context.election.state == SM_STANDBY &&
+           manager->watched != last->serial;
+}
+
+static void act_on_sighting(struct manager *manager, uint64_t now)
+{
+    const struct sweep *sweep = manager->watch.sweep;
+    const struct fabric *fabric = &sweep->scan.fabric;
+    enum sighting sighting = manager->watch.sighting;
+    if (sighting == MASTER_UNSIGHTED) {
+        manager->next_order.check_all = true;
+        manager->next_sweep = now;
+        watch_stop(&manager->watch);
+        return;
+    }
+    manager_log(&manager->context.options, "the master on %s %s",
+                port_name(fabric, &fabric->ports.at[sweep->rival->port]).text,
+                sighting == MASTER_GONE ? "has gone or stepped down" : "has stopped answering, over a path that works");
+    if (sighting == MASTER_DEAD)
+        manager->context.election.dead_guid = sweep->rival->guid;
+    schedule_afresh(manager);
+}
+
+static uint64_t claim_turn(struct manager *manager, uint64_t now)
+{
+    struct election *election = &manager->context.election;
+    if (election->is_shy && now < manager->shy_until)
+        return manager->shy_until;
+    election->is_shy = false;
+    if (election_is_outranked_by(election, manager->watch.sweep->rival))
+        return NEVER;
+    if (now >= manager->next_claim) {
+        agent_announce(manager->port, &manager->watch.sweep->scan.fabric);
+        manager->next_claim = now + CLAIM_INTERVAL;
+    }
+    return manager->next_claim;
+}
+
+uint64_t standby_run(struct manager *manager, uint64_t now)
+{
+    struct watch *watch = &manager->watch;
+    if (follows_a_master(manager)) {
+        watch_start(watch, manager->context.engine, manager->last, manager->context.election.rules.patience, now);
+        manager->watched = manager->last->serial;
+        manager->shy_until = now + LONGEST_SHYNESS;
+        manager->next_sweep = NEVER;
+    }
+    if (!watch->sweep)
+        return NEVER;
+    uint64_t deadline = watch_run(watch, now);
+    if (watch->sighting == MASTER_ALIVE)
+        return earlier(deadline, claim_turn(manager, now));
+    act_on_sighting(manager, now);
+    return now;
+}
