@@ -4,10 +4,11 @@
 
 struct fault_verb {
     const char *name;
-    const char *operands; /* for messages */
     unsigned fewest;
     unsigned most;
     bool (*carry_out)(const struct order *order);
+    const char *operands;
+    const char *help;
 };
 
 /* Ends with a NULL name. */

@@ -2,9 +2,22 @@
 
 #include <ctype.h>
 
-#include "base/buffer.h"
 #include "base/nearest.h"
 #include "sim/fault_verbs.h"
+
+void sim_fault_help(struct buffer *text)
+{
+    enum { HELP_COLUMN = 36 };
+    for (const struct fault_verb *verb = fault_verbs; verb->name; verb++) {
+        size_t start = text->length;
+        buffer_printf(text, "\n  %s %s", verb->name, verb->operands);
+        int width = (int)(text->length - start) - 1;
+        if (width >= HELP_COLUMN)
+            buffer_add_char(text, '\n');
+        buffer_printf(text, "%*s%s", width < HELP_COLUMN ? HELP_COLUMN - width : HELP_COLUMN, "",
+                      verb->help);
+    }
+}
 
 static bool refuse_verb(const char *typed, struct error *error)
 {
