@@ -27,6 +27,11 @@ char *text_file_next_line(struct text_file *file);
 
 void text_file_close(struct text_file *file);
 
+/* For files of any size: hands each line to `take`, and puts "PATH:LINE: " before its error. */
+bool text_file_stream(const char *path,
+                      bool (*take)(void *context, const char *line, struct error *error),
+                      void *context, struct error *error);
+
 /* Fails with "PATH:LINE: cause" for the line last returned. */
 #define FAIL_AT_LINE(file, error, ...)           \
     (error_set(error, ERROR_INPUT, __VA_ARGS__), \

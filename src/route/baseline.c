@@ -1,7 +1,7 @@
 /* The text holds only what was planned for, and loading plans again:
  *
  *   ibweave baseline 1 ENGINE LMC
- *   GUID PORTS ENTRY...     one line a switch, by rising GUID
+ *   GUID PORTS [root] ENTRY...     one line a switch, by rising GUID
  *   end
  *
  * An entry is a port number, for a host, or PORT>SWITCH:PORT@MEGABITS, switches counted from 0. */
@@ -10,9 +10,10 @@
 #include <inttypes.h>
 
 #include "fabric/cursor.h"
+#include "fabric/lids.h"
 #include "route/plan.h"
 
-enum { FORMAT = 1, MAX_LMC = 7 };
+enum { FORMAT = 1 };
 
 void baseline_save(const struct baseline *baseline, struct buffer *text)
 {
@@ -22,6 +23,8 @@ void baseline_save(const struct baseline *baseline, struct buffer *text)
     for (uint32_t s = 0; s < mesh->switches.count; s++) {
         buffer_printf(text, "0x%016" PRIx64 " %u", mesh->switches.at[s].guid,
                       mesh->switches.at[s].port_count);
+        if (baseline->is_root && baseline->is_root[s])
+            buffer_add_string(text, " root");
         for (uint32_t i = baseline->first_host[s]; i < baseline->first_host[s + 1]; i++)
             buffer_printf(text, " %u", baseline->host_ports.at[i]);
         FOR_CHANNELS (c, mesh, s) {
@@ -55,7 +58,7 @@ static bool take_title(const char **cursor, struct baseline *plan)
     while (!take_word(cursor, route_engine_name(plan->wanted)))
         if (plan->wanted++ == ROUTE_SAFE)
             return false;
-    if (!take_in_range(cursor, 0, MAX_LMC, &lmc))
+    if (!take_in_range(cursor, 0, LMC_MAX, &lmc))
         return false;
     plan->lmc = (uint8_t)lmc;
     return take_line_end(cursor);
@@ -86,6 +89,10 @@ static bool take_switch(const char **cursor, struct baseline *plan)
         guid < last_guid || !take_in_range(cursor, 0, MAX_PORTS, &port_count))
         return false;
     mesh_add_switch(mesh, guid, (uint8_t)port_count);
+    if (take_word(cursor, "root")) {
+        plan->is_root = plan->is_root ? plan->is_root : NEW_ARRAY(bool, FABRIC_MAX_SWITCHES);
+        plan->is_root[mesh->switches.count - 1] = true;
+    }
     bool is_taken[MAX_PORTS + 1] = {0};
     while (!take_line_end(cursor)) {
         uint32_t port;

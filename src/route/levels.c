@@ -89,8 +89,29 @@ static void fold(struct folding *folding, uint32_t s)
         folding->level[s] = (uint16_t)(folding->depth[s] - 2);
 }
 
+static uint16_t *levels_below_roots(const struct baseline *plan)
+{
+    uint32_t count = plan->mesh.switches.count;
+    uint16_t *queue = NEW_ARRAY(uint16_t, count);
+    uint16_t *level = NEW_ARRAY(uint16_t, count);
+    uint32_t roots = 0;
+    for (uint32_t s = 0; s < count; s++)
+        if (plan->is_root[s])
+            level[queue[roots++] = (uint16_t)s] = 1;
+    mesh_spread_to_rest(&plan->mesh, queue, roots, level);
+    uint16_t deepest = 0;
+    for (uint32_t s = 0; s < count; s++)
+        deepest = level[s] > deepest ? level[s] : deepest;
+    for (uint32_t s = 0; s < count; s++)
+        level[s] = (uint16_t)(deepest + 1 - level[s]);
+    free(queue);
+    return level;
+}
+
 uint16_t *levels_find(const struct baseline *plan)
 {
+    if (plan->is_root)
+        return levels_below_roots(plan);
     uint32_t count = plan->mesh.switches.count;
     uint16_t *queue = NEW_ARRAY(uint16_t, count);
     uint16_t *depth = NEW_ARRAY(uint16_t, count);

@@ -18,13 +18,23 @@ static void lay_out_grid(struct baseline *plan)
     plan->grid = alloc_pages(switches * plan->stride);
 }
 
+/* A hint that gives no tree is dropped. */
+static bool plan_as_tree(struct baseline *plan, unsigned threads)
+{
+    if (plan->is_root && tree_plan(plan, threads))
+        return true;
+    free(plan->is_root);
+    plan->is_root = NULL;
+    return tree_plan(plan, threads);
+}
+
 void plan_routes(struct baseline *plan, unsigned threads)
 {
     lay_out_grid(plan);
     if (plan->wanted == ROUTE_SAFE) {
         plan->engine = ROUTE_SAFE;
         safe_plan(plan);
-    } else if (plan->wanted != ROUTE_GRAPH && tree_plan(plan, threads)) {
+    } else if (plan->wanted != ROUTE_GRAPH && plan_as_tree(plan, threads)) {
         plan->engine = ROUTE_TREE;
     } else {
         plan->engine = ROUTE_GRAPH;
@@ -43,6 +53,7 @@ void baseline_free(struct baseline *baseline)
     ARRAY_FREE(baseline->host_ports);
     ARRAY_FREE(baseline->turns);
     free(baseline->first_host);
+    free(baseline->is_root);
     free(baseline->first_column);
     free(baseline->precedence);
     free(baseline);

@@ -20,6 +20,7 @@ struct baseline {
     ARRAY(uint8_t) host_ports; /* rising within each switch */
     uint32_t *first_host;      /* by switch, and one more */
     uint8_t lmc;               /* the largest */
+    bool *is_root;             /* by switch; NULL without that hint */
 
     enum route_engine engine;
     /* By switch, and one more. A switch with hosts has a column for each, and at least one for each

@@ -9,8 +9,31 @@ enum { ROWS_PER_JOB = 32 };
 
 const char *route_engine_name(enum route_engine engine)
 {
-    static const char *const names[] = {"auto", "tree", "graph", "safe"};
+    static const char *const names[] = {"auto", "tree", "graph", "safe", "file"};
     return names[engine];
+}
+
+static void mark_root(struct baseline *plan, uint32_t switch_index)
+{
+    if (switch_index == NONE)
+        return;
+    if (!plan->is_root)
+        plan->is_root = NEW_ARRAY(bool, plan->mesh.switches.count);
+    plan->is_root[plan->mesh.by_fabric_index[switch_index]] = true;
+}
+
+static void mark_roots(struct baseline *plan, const struct fabric *fabric,
+                       const struct route_options *options)
+{
+    for (uint32_t i = 0; i < options->root_count; i++) {
+        uint32_t index = guid_map_get(&fabric->node_by_guid, options->roots[i]);
+        if (index == NONE)
+            continue;
+        const struct node *node = &fabric->nodes.at[index];
+        mark_root(plan, node->switch_index);
+        FOR_PORTS (port, fabric, node)
+            mark_root(plan, node_is_switch(node) ? NONE : port_far_switch(fabric, port));
+    }
 }
 
 static struct baseline *new_plan(const struct fabric *fabric, const struct route_options *options)
@@ -31,6 +54,7 @@ static struct baseline *new_plan(const struct fabric *fabric, const struct route
         }
         plan->first_host[s + 1] = plan->host_ports.count;
     }
+    mark_roots(plan, fabric, options);
     plan_routes(plan, options->threads);
     return plan;
 }

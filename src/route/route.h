@@ -6,8 +6,8 @@
 #include "fabric/tables.h"
 
 /* ROUTE_SAFE is plain up/down routing with no tuning: slow and poorly balanced, for when a plan
- * has failed its proof. It ignores the baseline. */
-enum route_engine { ROUTE_AUTO, ROUTE_TREE, ROUTE_GRAPH, ROUTE_SAFE };
+ * has failed its proof. It ignores the baseline. ROUTE_FILE marks what route_adopt gives. */
+enum route_engine { ROUTE_AUTO, ROUTE_TREE, ROUTE_GRAPH, ROUTE_SAFE, ROUTE_FILE };
 
 /* The routes of the fabric as it was once planned, by GUID and port number. See baseline.h. */
 struct baseline;
@@ -15,6 +15,10 @@ struct baseline;
 struct route_options {
     enum route_engine engine; /* for a fresh plan */
     unsigned threads;         /* 0 for one a core */
+    /* For a fresh plan: the node GUIDs of the switches at the top of a tree, or of adapters on
+     * them. Ignored if none is in the fabric, or if no tree hangs from them. */
+    const uint64_t *roots;
+    uint32_t root_count;
     /* Keeps every route of this plan that is still whole. NULL for a fresh plan. */
     const struct baseline *baseline;
 };

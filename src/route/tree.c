@@ -64,6 +64,7 @@ static void set_precedence(struct tree *tree)
     uint32_t count = plan->mesh.switches.count;
     uint16_t *depth = NEW_ARRAY(uint16_t, count);
     uint64_t *keys = NEW_ARRAY(uint64_t, count);
+    free(plan->precedence);
     plan->precedence = NEW_ARRAY(uint16_t, count);
     if (count) {
         depth[plan->precedence[0] = choose_bridge(tree)] = 1;
