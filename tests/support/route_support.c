@@ -107,17 +107,17 @@ bool route_arrives(const struct fabric *fabric, const struct tables *tables, uin
 
 enum visit { UNSEEN, ON_PATH, DONE };
 
-/* follows[port] has a bit for each port number that comes next; the test fabrics have under 64. */
-static bool leads_to_loop(const struct fabric *fabric, const uint64_t *follows, uint8_t *visits,
-                          uint32_t index)
+/* follows[port] has the port numbers that come next. */
+static bool leads_to_loop(const struct fabric *fabric, const struct port_set *follows,
+                          uint8_t *visits, uint32_t index)
 {
-    if (visits[index] || !follows[index])
+    if (visits[index] || !is_trunk(fabric, &fabric->ports.at[index]))
         return visits[index] == ON_PATH;
     visits[index] = ON_PATH;
     uint32_t first =
         fabric_switch(fabric, far_switch(fabric, &fabric->ports.at[index]))->first_port;
-    for (uint64_t left = follows[index]; left; left &= left - 1)
-        if (leads_to_loop(fabric, follows, visits, first + (uint32_t)__builtin_ctzll(left)))
+    for (unsigned number = 0; port_set_next(&follows[index], &number); number++)
+        if (leads_to_loop(fabric, follows, visits, first + number))
             return true;
     visits[index] = DONE;
     return false;
@@ -125,7 +125,7 @@ static bool leads_to_loop(const struct fabric *fabric, const uint64_t *follows, 
 
 bool walks_find_loop(const struct fabric *fabric, const struct tables *tables)
 {
-    uint64_t *follows = NEW_ARRAY(uint64_t, fabric->ports.count);
+    struct port_set *follows = NEW_ARRAY(struct port_set, fabric->ports.count);
     uint8_t *visits = NEW_ARRAY(uint8_t, fabric->ports.count);
     for (uint32_t s = 0; s < tables->switch_count; s++) {
         for (unsigned lid = 1; lid <= tables->top_lid; lid++) {
@@ -134,7 +134,7 @@ bool walks_find_loop(const struct fabric *fabric, const struct tables *tables)
                 continue;
             const struct port *out = way_out(fabric, tables, far_switch(fabric, in), lid);
             if (out && is_trunk(fabric, out))
-                follows[port_index(fabric, in)] |= UINT64_C(1) << out->number;
+                port_set_put(&follows[port_index(fabric, in)], out->number, true);
         }
     }
     bool found = false;
