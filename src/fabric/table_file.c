@@ -16,10 +16,10 @@ static struct port *owner_of(const struct table_file *file, const struct fabric 
 
 void table_file_lend_lids(const struct table_file *file, struct fabric *fabric)
 {
-    for (uint16_t lid = 1; lid <= LID_MAX_UNICAST; lid++) {
+    for (unsigned lid = 1; lid <= LID_MAX_UNICAST; lid++) {
         struct port *owner = owner_of(file, fabric, lid);
         if (owner && !owner->lid) {
-            owner->lid = lid;
+            owner->lid = (uint16_t)lid;
             owner->lmc = 0;
         } else if (owner && owner->lmc < LMC_MAX && lid + 1U == owner->lid + (2U << owner->lmc)) {
             owner->lmc++;

@@ -1,5 +1,4 @@
-/* Finds, for somebody else's tables, the ranks and the multicast backbone that our own come with.
- */
+/* Finds for a site's tables the ranks and the multicast backbone that our own come with. */
 #include "route/adopt.h"
 
 #include "route/admission.h"
@@ -99,25 +98,25 @@ static bool rank_anew(struct mesh *mesh, const struct turns *turns)
     return spans;
 }
 
-bool route_adopt(const struct fabric *fabric, struct tables *tables, struct routing *routing,
-                 struct error *error)
+bool route_adopt(const struct fabric *fabric, const struct table_file *file,
+                 struct routing *routing, struct error *error)
 {
+    struct tables tables;
     struct proof proof;
     *routing = (struct routing){0};
+    if (!table_file_apply(file, fabric, &tables, error))
+        return false;
     bool adopted =
-        prove_tables(fabric, tables, &proof, error) &&
+        prove_tables(fabric, &tables, &proof, error) &&
         route_fabric(fabric, &(struct route_options){0}, routing, error) &&
         (all_rise(routing->mesh, &proof.graph) || rank_anew(routing->mesh, &proof.graph) ||
          FAIL(error, ERROR_FAULT,
               "no multicast tree was found that is free of credit loops with these tables"));
     proof_free(&proof);
-    if (!adopted) {
-        routing_free(routing);
-        return false;
-    }
     tables_free(&routing->tables);
     baseline_free(routing->baseline);
-    *routing = (struct routing){.tables = *tables, .engine = ROUTE_FILE, .mesh = routing->mesh};
-    *tables = (struct tables){0};
-    return true;
+    *routing = (struct routing){.tables = tables, .engine = ROUTE_FILE, .mesh = routing->mesh};
+    if (!adopted)
+        routing_free(routing);
+    return adopted;
 }

@@ -79,11 +79,10 @@ static void assert_routed_alike(struct fabric *fabric, struct random *random)
     shuffle_nodes(fabric, &shuffled, random);
     route_or_fail(fabric, (struct route_options){.threads = 1}, &first);
     route_or_fail(&shuffled, (struct route_options){.threads = 5}, &second);
-    for (uint32_t s = 0; s < fabric->switches.count; s++) {
-        uint32_t twin = guid_map_get(&shuffled.node_by_guid, node_guid(fabric_switch(fabric, s)));
-        assert_memory_equal(tables_row(&first.tables, s),
-                            tables_row(&second.tables, shuffled.nodes.at[twin].switch_index),
-                            tables_row_size(&first.tables));
+    for (uint32_t s = 0; s < shuffled.switches.count; s++) {
+        uint32_t twin = guid_map_get(&fabric->node_by_guid, node_guid(fabric_switch(&shuffled, s)));
+        assert_memory_equal(tables_row(&first.tables, fabric->nodes.at[twin].switch_index),
+                            tables_row(&second.tables, s), tables_row_size(&first.tables));
     }
     routing_free(&first);
     routing_free(&second);
