@@ -51,15 +51,22 @@ static uint16_t *match_lids(const struct table_file *file, const struct fabric *
     return listed_as;
 }
 
-static bool fill_row(const struct table_file *file, const struct node *node,
+static bool is_present(const struct fabric *fabric, uint32_t s)
+{
+    return node_port(fabric, fabric_switch(fabric, s), 0)->lid;
+}
+
+static bool fill_row(const struct table_file *file, const struct fabric *fabric, uint32_t s,
                      const uint16_t *listed_as, struct tables *tables, struct error *error)
 {
+    const struct node *node = fabric_switch(fabric, s);
     uint32_t index = guid_map_get(&file->by_guid, node_guid(node));
+    uint8_t *row = memset(tables_row(tables, s), NO_ROUTE, tables_row_size(tables));
+    if (!is_present(fabric, s))
+        return true;
     if (index == NONE)
         return FAIL(error, ERROR_INPUT, "%s has no table", node_name(node).text);
     const struct listed_table *table = &file->switches.at[index];
-    uint8_t *row =
-        memset(tables_row(tables, node->switch_index), NO_ROUTE, tables_row_size(tables));
     for (unsigned lid = 1; lid <= tables->top_lid; lid++) {
         if (listed_as[lid] && listed_as[lid] < table->ports.count)
             row[lid] = table->ports.at[listed_as[lid]];
@@ -78,7 +85,7 @@ bool table_file_apply(const struct table_file *file, const struct fabric *fabric
     tables_init(tables, fabric->switches.count, fabric_top_lid(fabric));
     bool fits = true;
     for (uint32_t s = 0; fits && s < fabric->switches.count; s++)
-        fits = fill_row(file, fabric_switch(fabric, s), listed_as, tables, error);
+        fits = fill_row(file, fabric, s, listed_as, tables, error);
     FOR_EACH (table, file->switches)
         if (fits && guid_map_get(&fabric->node_by_guid, table->guid) == NONE)
             fits = FAIL(error, ERROR_INPUT, "it has no switch 0x%016" PRIx64, table->guid);
@@ -127,7 +134,8 @@ void table_file_write(FILE *stream, const struct fabric *fabric, const struct ta
             snprintf(entries[lid], sizeof *entries, ENTRY_FORMAT, lid, port->guid);
     struct buffer text = {0};
     for (uint32_t s = 0; s < tables->switch_count && !ferror(stream); s++)
-        write_table(stream, fabric, tables, s, entries, &text);
+        if (is_present(fabric, s))
+            write_table(stream, fabric, tables, s, entries, &text);
     buffer_free(&text);
     free(entries);
 }

@@ -1,4 +1,5 @@
-/* Forwarding tables as text: the output of dump_fts or ibroute, or OpenSM's opensm-lfts.dump. */
+/* Forwarding tables as text: the output of dump_fts or ibroute, or OpenSM's opensm-lfts.dump.
+ * A switch without a LID has no table. */
 #pragma once
 
 #include <stdio.h>

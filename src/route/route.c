@@ -13,6 +13,14 @@ const char *route_engine_name(enum route_engine engine)
     return names[engine];
 }
 
+bool route_engine_parse(const char *name, enum route_engine *engine, struct error *error)
+{
+    for (*engine = ROUTE_AUTO; *engine <= ROUTE_GRAPH; ++*engine)
+        if (strcmp(name, route_engine_name(*engine)) == 0)
+            return true;
+    return FAIL(error, ERROR_INPUT, "\"%s\" is none of auto, tree and graph", name);
+}
+
 static void mark_root(struct baseline *plan, uint32_t switch_index)
 {
     if (switch_index == NONE)

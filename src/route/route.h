@@ -49,3 +49,5 @@ bool route_fabric(const struct fabric *fabric, const struct route_options *optio
 void routing_free(struct routing *routing);
 
 const char *route_engine_name(enum route_engine engine);
+/* Of those that a user may ask for. */
+bool route_engine_parse(const char *name, enum route_engine *engine, struct error *error);
