@@ -15,9 +15,11 @@ static void say_note(void *context, const char *text)
     say("%s", text);
 }
 
+const struct load_notes notes_aloud = {.note = say_note};
+
 bool load_fabric_aloud(struct fabric *fabric, const char *source, struct error *error)
 {
-    return fabric_load(fabric, source, &(struct load_notes){.note = say_note}, error);
+    return fabric_load(fabric, source, &notes_aloud, error);
 }
 
 static bool open_adapter(struct connection *connection, struct error *error)

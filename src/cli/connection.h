@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "fabric/load.h"
 #include "query/query.h"
 #include "sim/sim.h"
 
@@ -51,6 +52,8 @@ bool connection_is_simulated(const struct connection *connection);
 
 /* After either succeeded. */
 void connection_close(struct connection *connection);
+
+extern const struct load_notes notes_aloud;
 
 /* Loads FABRIC, and says on standard error what the user should know about it. */
 bool load_fabric_aloud(struct fabric *fabric, const char *source, struct error *error);

@@ -136,7 +136,7 @@ bool port_faces_host(const struct fabric *fabric, const struct port *port);
 /* The switch index of what the port's link leads to, or NONE. */
 uint32_t port_far_switch(const struct fabric *fabric, const struct port *port);
 
-/* `port` points at each of the node's ports from 1 up. */
-#define FOR_PORTS(port, fabric, node)                                                             \
-    for (struct port *port = node_port(fabric, node, 1), *port##_end = port + (node)->port_count; \
-         port < port##_end; port++)
+/* `item` points at each of the node's ports from 1 up. */
+#define FOR_PORTS(item, fabric, node)                                                             \
+    for (struct port *item = node_port(fabric, node, 1), *item##_end = item + (node)->port_count; \
+         item < item##_end; item++)

@@ -34,6 +34,12 @@ bool port_list_has_line(const char *line)
     return take_type_and_numbers(&line, &end);
 }
 
+bool port_list_has_guid(const char *line)
+{
+    struct port_line_end end;
+    return take_type_and_numbers(&line, &end) && take_word(&line, "0x");
+}
+
 static bool take_end(const char **cursor, struct port_line_end *end, struct error *error)
 {
     bool taken = take_type_and_numbers(cursor, end);

@@ -9,6 +9,8 @@ struct port_list {
 };
 
 bool port_list_has_line(const char *line);
+/* The same, but only if the line goes on with a GUID. */
+bool port_list_has_guid(const char *line);
 /* Edits the line, and keeps pointers into it. Fails with the cause alone. */
 bool port_list_read_line(struct port_list *list, char *line, struct place place,
                          struct error *error);

@@ -349,6 +349,11 @@ static unsigned take_record_type(const char **cursor)
     return 0;
 }
 
+bool records_starts_node(const char *line)
+{
+    return take_record_type(&line) != 0;
+}
+
 bool records_read_line(struct records *records, const char *line, struct place place,
                        struct error *error)
 {

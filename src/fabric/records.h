@@ -28,6 +28,7 @@ struct records {
 };
 
 void records_start(struct records *records, struct draft *draft);
+bool records_starts_node(const char *line);
 /* Passes over a line that belongs to no record. Fails with the cause alone. */
 bool records_read_line(struct records *records, const char *line, struct place place,
                        struct error *error);

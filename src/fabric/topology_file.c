@@ -25,7 +25,8 @@ struct reader {
     bool noted_command;
 };
 
-static bool read_file(struct reader *reader, char *path, unsigned depth, struct error *error);
+static bool read_open_file(struct reader *reader, char *path, struct text_file file, unsigned depth,
+                           struct error *error);
 
 /* ibsim looks in the working folder. A file that has moved brings its includes along beside it. */
 static char *included_path(const char *includer, const char *name, int length)
@@ -47,7 +48,12 @@ static bool read_include(struct reader *reader, const char *name, struct place p
     if (depth == MAX_INCLUDE_DEPTH || reader->sources.count == MAX_FILES)
         return FAIL(error, ERROR_INPUT, "includes are limited to %d files, %d deep", MAX_FILES,
                     MAX_INCLUDE_DEPTH);
-    return read_file(reader, included_path(place.path, name, (int)(end - name)), depth + 1, error);
+    char *path = included_path(place.path, name, (int)(end - name));
+    struct text_file file;
+    if (text_file_open(&file, path, error))
+        return read_open_file(reader, path, file, depth + 1, error);
+    free(path);
+    return false;
 }
 
 static bool read_line(struct reader *reader, char *line, struct place place, unsigned depth,
@@ -73,14 +79,11 @@ static bool read_line(struct reader *reader, char *line, struct place place, uns
     return records_read_line(&reader->records, line, place, error);
 }
 
-/* Takes over `path`. */
-static bool read_file(struct reader *reader, char *path, unsigned depth, struct error *error)
+/* Takes over the file and its path. */
+static bool read_open_file(struct reader *reader, char *path, struct text_file file, unsigned depth,
+                           struct error *error)
 {
-    struct text_file file = {0};
-    bool opened = text_file_open(&file, path, error);
     ARRAY_PUSH(reader->sources, (struct source){path, file});
-    if (!opened)
-        return false;
     reader->bytes += (size_t)(file.end - file.text);
     if (reader->bytes > TEXT_FILE_MAX_BYTES)
         return FAIL(error, ERROR_INPUT, "the files together are larger than the limit of %d MiB",
@@ -117,13 +120,14 @@ static bool finish(struct reader *reader, const char *path, struct error *error)
            records_check_end(&reader->records, reader->ends_in_record, error);
 }
 
-bool topology_file_read(struct fabric *fabric, const char *path, const struct load_notes *notes,
-                        struct error *error)
+bool topology_file_take(struct fabric *fabric, struct text_file *file,
+                        const struct load_notes *notes, struct error *error)
 {
+    const char *path = file->path;
     struct reader reader = {.draft = {.fabric = fabric, .notes = notes}};
     records_start(&reader.records, &reader.draft);
-    bool read =
-        read_file(&reader, alloc_printf("%s", path), 0, error) && finish(&reader, path, error);
+    bool read = read_open_file(&reader, alloc_printf("%s", path), *file, 0, error) &&
+                finish(&reader, path, error);
 
     FOR_EACH (source, reader.sources) {
         text_file_close(&source->file);
@@ -133,4 +137,23 @@ bool topology_file_read(struct fabric *fabric, const char *path, const struct lo
     ARRAY_FREE(reader.port_list.lines);
     ARRAY_FREE(reader.draft.claims);
     return read;
+}
+
+bool topology_file_read(struct fabric *fabric, const char *path, const struct load_notes *notes,
+                        struct error *error)
+{
+    struct text_file file;
+    return text_file_open(&file, path, error) && topology_file_take(fabric, &file, notes, error);
+}
+
+bool topology_text_has_node(const char *text)
+{
+    for (const char *line = text; *line; line += strspn(line, "\r\n")) {
+        const char *at = line;
+        if (records_starts_node(line) || port_list_has_guid(line) ||
+            (take_word(&at, "include") && take_char(&at, '"')))
+            return true;
+        line += strcspn(line, "\r\n");
+    }
+    return false;
 }

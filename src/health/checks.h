@@ -11,6 +11,8 @@ void check_topology(struct findings *findings, const struct scan *scan);
 void check_reach(struct findings *findings, const struct scan *scan);
 /* State, rate, MTU and lanes of each link. */
 void check_links(struct findings *findings, const struct fabric *fabric);
+/* The same for one link, however alike the others are. */
+void check_link(struct findings *findings, const struct fabric *fabric, const struct port *port);
 void check_lids(struct findings *findings, const struct fabric *fabric);
 void check_uplinks(struct findings *findings, const struct fabric *fabric);
 
@@ -21,3 +23,17 @@ struct link_rate {
 
 /* The best that both ends of a linked port support. */
 struct link_rate link_best_rate(const struct fabric *fabric, const struct port *port);
+
+static inline bool link_is_active(const struct fabric *fabric, const struct port *port)
+{
+    return port->peer != NONE && port_is_active(port) && port_is_active(port_peer(fabric, port));
+}
+
+/* An adapter's or router's port that has a LID and an Active link. */
+static inline bool port_is_live_host(const struct fabric *fabric, const struct port *port)
+{
+    return port->lid && port->number && link_is_active(fabric, port);
+}
+
+/* The lesser of its two ends' states, such as "Init". */
+const char *link_state_word(const struct fabric *fabric, const struct port *port);

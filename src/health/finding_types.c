@@ -88,6 +88,9 @@ static const struct finding_type types[FINDING_KIND_COUNT] = {
     [FINDING_SWITCH_LOOP] =
         {"switch_loop", SEVERITY_NOTE, "credit loop through the switches' own traffic",
          "none needed, unless switches send each other much: hosts' traffic alone has no loop"},
+    [FINDING_SAMPLED_PATHS] = {"sampled_paths", SEVERITY_NOTE,
+                               "lanes were checked on a sample of the paths",
+                               "--paths N has the SA asked about more"},
     [FINDING_LIMITED_LINKS] =
         {"limited_links", SEVERITY_NOTE, "links held back throughout the fabric",
          "none needed if that is meant; else see the manager's forced link speed and width"},

@@ -126,3 +126,8 @@ void findings_out(struct out *out, const struct findings *findings, const struct
     }
     out_end(out);
 }
+
+bool findings_are_harmless(const struct findings *findings)
+{
+    return findings_count(findings, SEVERITY_NOTE) == findings->list.count;
+}

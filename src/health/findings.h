@@ -45,6 +45,7 @@ enum finding_kind {
     FINDING_UNCHECKED,
     FINDING_SWITCH_ROUTE,
     FINDING_SWITCH_LOOP,
+    FINDING_SAMPLED_PATHS,
     FINDING_LIMITED_LINKS,
     FINDING_KIND_COUNT,
 };
@@ -81,6 +82,8 @@ __attribute__((format(printf, 4, 5))) struct finding *findings_add(struct findin
 /* Worst first. */
 void findings_sort(struct findings *findings);
 uint32_t findings_count(const struct findings *findings, enum severity severity);
+/* True if all are notes. */
+bool findings_are_harmless(const struct findings *findings);
 void findings_free(struct findings *findings);
 
 /* Writes sorted findings as the list "findings": one entry a kind, with at most `shown` of its

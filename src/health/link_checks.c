@@ -1,5 +1,6 @@
 #include "fabric/names.h"
 #include "health/checks.h"
+#include "wire/words.h"
 
 enum { PHYS_ERROR_RECOVERY = 6 };
 
@@ -54,9 +55,9 @@ static struct link_rate best_of(struct ability ability)
     for (unsigned width = WIDTH_1X; width <= WIDTH_2X; width <<= 1)
         if ((ability.widths & width) && link_lanes(width) > link_lanes(best.width))
             best.width = (uint8_t)width;
-    for (uint8_t speed = SPEED_SDR; speed < SPEED_COUNT; speed++)
+    for (unsigned speed = SPEED_SDR; speed < SPEED_COUNT; speed++)
         if (ability.speeds >> speed & 1)
-            best.speed = speed;
+            best.speed = (uint8_t)speed;
     return best;
 }
 
@@ -115,9 +116,16 @@ static void check_rate(struct findings *findings, const struct fabric *fabric,
 
 static const char *state_word(const struct port *port)
 {
-    static const char *const words[] = {"unknown", "Down", "Init", "Armed"};
-    unsigned state = port_info_port_state(&port->info);
-    return state < COUNT_OF(words) ? words[state] : "Active";
+    const char *word = words_name(WIRE_PORT_STATE, port_info_port_state(&port->info));
+    return word ? word : "unknown";
+}
+
+const char *link_state_word(const struct fabric *fabric, const struct port *port)
+{
+    const struct port *peer = port_peer(fabric, port);
+    return state_word(peer && port_info_port_state(&peer->info) < port_info_port_state(&port->info)
+                          ? peer
+                          : port);
 }
 
 static unsigned data_lanes(unsigned vls)
@@ -128,7 +136,7 @@ static unsigned data_lanes(unsigned vls)
 static void check_agreement(struct findings *findings, const struct fabric *fabric,
                             const struct port *port)
 {
-    const struct port *peer = port_peer(fabric, port);
+    const struct port *peer = &fabric->ports.at[port->peer];
     uint32_t index = port_index(fabric, port);
     if (!port_is_active(port) || !port_is_active(peer)) {
         findings_add(findings, FINDING_NOT_ACTIVE, index, "%s: the ends are %s and %s",
@@ -201,4 +209,10 @@ void check_links(struct findings *findings, const struct fabric *fabric)
             findings_add(findings, FINDING_LOOPED_CABLE, port_index(fabric, port),
                          "%s carries nothing", link_name(fabric, port).text);
     }
+}
+
+void check_link(struct findings *findings, const struct fabric *fabric, const struct port *port)
+{
+    check_agreement(findings, fabric, port);
+    check_rate(findings, fabric, port, false);
 }

@@ -72,6 +72,7 @@ struct norm {
     unsigned uplinks;
     uint32_t having;
     const struct leaf *model;
+    unsigned most_hosts;
 };
 
 /* The most uplinks that a quarter of the peers have. One leaf alone sets no norm, unless the rest
@@ -87,7 +88,9 @@ static struct norm find_norm(const struct survey *survey, const uint64_t *peers,
         uint32_t alike = having[leaf->uplinks];
         if (leaf->uplinks > norm.uplinks && 4 * alike >= count &&
             (alike > 1 || leaf->uplinks == survey->commonest))
-            norm = (struct norm){leaf->uplinks, alike, leaf};
+            norm = (struct norm){leaf->uplinks, alike, leaf, 0};
+        if (leaf->uplinks == norm.uplinks && leaf->hosts > norm.most_hosts)
+            norm.most_hosts = leaf->hosts;
     }
     return norm;
 }
@@ -129,7 +132,8 @@ static void check_peers(struct findings *findings, const struct survey *survey,
             continue;
         /* A leaf for few hosts is built with few uplinks. */
         if (2 * leaf->uplinks <= norm.uplinks &&
-            leaf->hosts * norm.uplinks <= (unsigned)norm.model->hosts * leaf->uplinks)
+            (4 * leaf->hosts <= norm.most_hosts ||
+             leaf->hosts * norm.uplinks <= norm.most_hosts * leaf->uplinks))
             continue;
         struct buffer hints = {0};
         add_hints(&hints, survey, node, fabric_switch(survey->fabric, norm.model->switch_index));
