@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/out.h"
 
+#define STATE_ROOT "/var/lib/ibweave"
+
 struct command {
     const char *name;
     const char *arguments; /* for the usage line */
@@ -24,7 +26,7 @@ struct flag {
     const char *name;
     char letter;       /* or 0 */
     const char *value; /* what to call its value; NULL if it takes none */
-    const char *help;
+    const char *help;  /* NULL leaves it out of the help */
     bool (*take)(const struct flag *flag, const char *text, struct error *error);
     void *target;
     uint64_t least;

@@ -104,6 +104,8 @@ bool connection_query(struct connection *connection, bool needs_manager, struct 
     query_open(&connection->query, connection->port, &options);
     connection->query.on_progress = show_progress;
     if (read_names(connection, error) &&
+        (!connection->key_file ||
+         keyring_read(&connection->query.keys, connection->key_file, error)) &&
         (!connection->sim || !needs_manager || embed_manager(connection, error)))
         return true;
     connection_close(connection);

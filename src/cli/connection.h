@@ -16,6 +16,7 @@ struct connection {
     uint64_t guid;
     uint64_t window;
     const char *name_map;
+    const char *key_file;
 
     struct mad_port *port;
     struct sim *sim; /* NULL on an adapter */
@@ -34,11 +35,16 @@ struct connection {
     FLAG_NUMBER("window", 0, "N", "requests in flight at once (64)", &(connection)->window, 1,       \
                 ENGINE_MAX_WINDOW)
 
+#define KEYS_FLAG(connection)                                                                        \
+    FLAG_STRING("keys", 0, "FILE", "M_Keys: a key, the manager's secret_file, or a guid2mkey",       \
+                &(connection)->key_file)
+
 /* For a command that uses connection_query. */
 #define QUERY_FLAGS(connection)                                                                      \
     CONNECTION_FLAGS(connection, 'P'),                                                               \
     FLAG_STRING("node-name-map", 0, "FILE", "names for nodes (" STOCK_NAME_MAP ")",                  \
-                &(connection)->name_map)
+                &(connection)->name_map),                                                            \
+    KEYS_FLAG(connection)
 /* clang-format on */
 
 bool connection_open(struct connection *connection, struct error *error);

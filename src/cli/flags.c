@@ -8,7 +8,7 @@
 #include "base/number.h"
 #include "cli/command.h"
 
-enum { MOST_FLAGS = 64, FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
+enum { MOST_FLAGS = 96, FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
 
 bool flag_true(const struct flag *flag, const char *text, struct error *error)
 {
@@ -53,6 +53,8 @@ static void print_help(const struct command *command, const struct flag *flags)
     if (command->details)
         printf("%s\n\n", command->details);
     for (const struct flag *flag = flags; flag->name; flag++) {
+        if (!flag->help)
+            continue;
         int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
         width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
         printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", flag->help);

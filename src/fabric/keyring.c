@@ -159,12 +159,12 @@ struct key_guesses keyring_guess(const struct keyring *ring, uint64_t guid, uint
 {
     struct key_guesses guesses = {0};
     add_guess(&guesses, likely);
-    if (!ring)
-        return guesses;
-    add_guess(&guesses, key_for(&ring->given, guid));
-    if (ring->secret.is_set && guid)
-        add_guess(&guesses, secret_port_key(&ring->secret, guid));
-    add_guess(&guesses, ring->m_key);
-    add_guess(&guesses, key_for(&ring->former, guid));
+    for (; ring; ring = ring->next) {
+        add_guess(&guesses, key_for(&ring->given, guid));
+        if (ring->secret.is_set && guid)
+            add_guess(&guesses, secret_port_key(&ring->secret, guid));
+        add_guess(&guesses, ring->m_key);
+        add_guess(&guesses, key_for(&ring->former, guid));
+    }
     return guesses;
 }

@@ -43,7 +43,8 @@ struct keyring {
     struct key_book given;  /* what each port was last given */
     struct key_book former; /* what it had before, and has still if that never arrived */
     struct secret secret;
-    uint64_t m_key; /* one for all ports */
+    uint64_t m_key;             /* one for all ports */
+    const struct keyring *next; /* less likely keys, borrowed; or NULL */
 };
 
 /* Adds a file that holds a key, "m_key KEY", a secret, or lines of "GUID KEY". */

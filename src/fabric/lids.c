@@ -108,9 +108,9 @@ static uint8_t commonest_lmc(const struct assignment *work)
         votes[known->lmc] += known->lid && seat->port->number != 0;
     }
     uint8_t best = 0;
-    for (uint8_t lmc = 1; lmc <= LMC_MAX; lmc++)
+    for (unsigned lmc = 1; lmc <= LMC_MAX; lmc++)
         if (votes[lmc] > votes[best])
-            best = lmc;
+            best = (uint8_t)lmc;
     return best;
 }
 

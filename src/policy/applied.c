@@ -18,8 +18,10 @@ static void wish_for_all(struct membership *membership, const struct partitions 
 static void add_tenant_groups(struct applied_policy *applied)
 {
     bool *in_use = NEW_ARRAY(bool, PKEY_BASE + 1);
-    FOR_EACH (key, applied->membership.keys)
-        in_use[*key & PKEY_BASE] = true;
+    const struct key_lists *lists = &applied->membership.lists;
+    for (uint32_t name = 0; (name = key_lists_next(lists, name));)
+        for (const uint16_t *key = key_lists_get(lists, name).at; *key; key++)
+            in_use[*key & PKEY_BASE] = true;
     for (uint16_t key = 1; key <= PKEY_BASE; key++)
         if (in_use[key] && !partitions_find(&applied->policy->partitions, key))
             ARRAY_PUSH(applied->groups, broadcast_group(key));

@@ -80,8 +80,8 @@ bool group_address_read(struct gid *mgid, const char *text, uint16_t key,
     return true;
 }
 
-bool groups_add(struct partitions *partitions, struct gid mgid, uint16_t key,
-                const struct group_flags *flags, struct error *error)
+bool preset_groups_add(struct partitions *partitions, struct gid mgid, uint16_t key,
+                       const struct group_flags *flags, struct error *error)
 {
     struct preset_group group = broadcast_group(key);
     if (flags->q_key || !is_for_ip(&mgid))

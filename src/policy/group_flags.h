@@ -19,5 +19,5 @@ bool group_address_read(struct gid *mgid, const char *text, uint16_t key,
                         struct error *error);
 
 /* Adds the group once for each scope. Of two with one address, the first holds. */
-bool groups_add(struct partitions *partitions, struct gid mgid, uint16_t key,
-                const struct group_flags *flags, struct error *error);
+bool preset_groups_add(struct partitions *partitions, struct gid mgid, uint16_t key,
+                       const struct group_flags *flags, struct error *error);

@@ -1,13 +1,11 @@
 #include "policy/membership.h"
 
-#include "base/random.h"
-
 void membership_init(struct membership *membership, uint32_t port_count)
 {
-    *membership = (struct membership){0};
-    membership->list_of_port.at = NEW_ARRAY(uint32_t, port_count);
-    membership->list_of_port.count = membership->list_of_port.room = port_count;
-    ARRAY_PUSH(membership->keys, 0);
+    *membership = (struct membership){.list_of_port = NEW_ARRAY(uint32_t, port_count)};
+    uint32_t empty = key_lists_add(&membership->lists, (struct key_list){0});
+    for (uint32_t port = 0; port < port_count; port++)
+        membership->list_of_port[port] = empty;
 }
 
 /* An insertion sort, since tables are short and mostly in order. Returns the new length. */
@@ -28,30 +26,18 @@ static uint32_t insert_key(uint16_t *list, uint32_t length, uint16_t key)
 void membership_set(struct membership *membership, uint32_t port, const uint16_t *table,
                     uint32_t count)
 {
-    uint32_t start = membership->keys.count;
-    ARRAY_RESERVE(membership->keys, start + count + 1);
-    uint16_t *list = membership->keys.at + start;
+    uint16_t list[MOST_PKEYS];
     uint32_t length = 0;
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count && length < MOST_PKEYS; i++)
         if (table[i] & PKEY_BASE)
             length = insert_key(list, length, table[i]);
-    list[length++] = 0;
-
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < length; i++)
-        hash = hash64(hash + list[i]) | 1;
-    uint32_t twin = guid_map_get(&membership->list_by_hash, hash);
-    if (twin == NONE || memcmp(membership->keys.at + twin, list, length * sizeof *list) != 0) {
-        guid_map_put(&membership->list_by_hash, hash, start);
-        membership->keys.count += length;
-        twin = start;
-    }
-    membership->list_of_port.at[port] = twin;
+    membership->list_of_port[port] =
+        key_lists_add(&membership->lists, (struct key_list){list, length});
 }
 
 void membership_free(struct membership *membership)
 {
-    ARRAY_FREE(membership->list_of_port);
-    ARRAY_FREE(membership->keys);
-    guid_map_free(&membership->list_by_hash);
+    free(membership->list_of_port);
+    membership->list_of_port = NULL;
+    key_lists_free(&membership->lists);
 }

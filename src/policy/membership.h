@@ -3,15 +3,16 @@
 #pragma once
 
 #include "fabric/fabric.h"
-
-enum { PKEY_BASE = 0x7fff, PKEY_DEFAULT_BASE = PKEY_DEFAULT & PKEY_BASE };
+#include "policy/key_lists.h"
 
 /* All zeros holds no port. */
 struct membership {
-    ARRAY(uint32_t) list_of_port; /* by port index: where its keys begin */
-    ARRAY(uint16_t) keys;         /* lists in order of their low 15 bits, each ended by 0 */
-    struct guid_map list_by_hash;
+    uint32_t *list_of_port; /* by port index */
+    struct key_lists lists; /* each in order of its keys' low 15 bits */
 };
+
+/* Entries past this many are neither read nor written. Adapters have 128. */
+enum { MOST_PKEYS = 1024 };
 
 /* Every port starts with no key. */
 void membership_init(struct membership *membership, uint32_t port_count);
@@ -20,9 +21,10 @@ void membership_set(struct membership *membership, uint32_t port, const uint16_t
                     uint32_t count);
 void membership_free(struct membership *membership);
 
+/* Ended by 0. */
 static inline const uint16_t *membership_keys(const struct membership *membership, uint32_t port)
 {
-    return membership->keys.at + membership->list_of_port.at[port];
+    return membership->lists.words.at + membership->list_of_port[port];
 }
 
 /* The port's key for this partition, with its own membership bit; 0 if it is no member. */

@@ -206,8 +206,8 @@ static bool read_heading(struct reader *reader, struct heading *heading, struct 
     }
     if (heading->flags.sl)
         partitions_add(reader->partitions, key, "")->sl = (uint8_t)heading->flags.sl;
-    return !heading->has_ipoib ||
-           groups_add(reader->partitions, broadcast_group(key).mgid, key, &heading->flags, error);
+    return !heading->has_ipoib || preset_groups_add(reader->partitions, broadcast_group(key).mgid,
+                                                    key, &heading->flags, error);
 }
 
 /* A group's flags run to the end of its line. */
@@ -223,7 +223,7 @@ static bool read_group(struct reader *reader, const struct heading *heading, con
     }
     struct gid mgid;
     return group_address_read(&mgid, address, heading->rule.key, &flags, &heading->flags, error) &&
-           groups_add(reader->partitions, mgid, heading->rule.key, &flags, error);
+           preset_groups_add(reader->partitions, mgid, heading->rule.key, &flags, error);
 }
 
 static bool read_audience(const char *word, struct partition_rule *rule, struct error *error)

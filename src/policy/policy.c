@@ -118,6 +118,10 @@ static bool read_routes(const struct loader *loader)
     const struct config *config = &policy->config;
     if (!engines_read(&policy->engines, config, &policy->notes, loader->error))
         return false;
+    if (policy->engines.from_file &&
+        !table_file_read(&policy->engines.tables, note_loaded(policy, config->lfts_file.text),
+                         loader->error))
+        return false;
     if (config->root_guid_file.given && !policy->engines.uses_roots)
         NOTE(&policy->notes, "root_guid_file is not read, since routing_engine has no use for it");
     else if (config->root_guid_file.given &&
@@ -236,6 +240,7 @@ void policy_release(struct policy *policy)
     qos_policy_free(&policy->qos);
     name_map_free(&policy->names);
     ARRAY_FREE(policy->engines.roots);
+    table_file_free(&policy->engines.tables);
     ARRAY_FREE(policy->allowed_managers);
     FOR_EACH (path, policy->loaded)
         free(*path);

@@ -24,6 +24,7 @@ void query_close(struct query *query)
         manager_destroy(query->manager);
     scan_free(&query->scan);
     name_map_free(&query->names);
+    keyring_free(&query->keys);
 }
 
 static bool manager_has_settled(void *context)
@@ -177,6 +178,7 @@ bool query_scan(struct query *query, struct error *error)
     if (!query_use(query, &directed, error))
         return false;
     struct discovery discovery;
+    query->scan.keys = &query->keys;
     discovery_start(&discovery, query->engine, &query->scan, false);
     query_wait(query, discovery_is_over, &discovery, NEVER);
     discovery_stop(&discovery);

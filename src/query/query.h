@@ -16,6 +16,7 @@ struct query {
     struct scan scan; /* empty until query_scan */
     bool has_scan;
     struct name_map names; /* given to the scan; the query frees it */
+    struct keyring keys;   /* the same */
 
     /* Optional, both. The first hears the requests that arrive, such as the SA's Reports. */
     void (*on_request)(void *context, const struct datagram *request);

@@ -300,10 +300,10 @@ double quality_bisection(const struct fabric *fabric, const struct tables *table
 }
 
 bool quality_gain(const struct fabric *fabric, const struct tables *tables,
-                  enum route_engine engine, struct gain *gain, struct error *error)
+                  const struct route_options *options, struct gain *gain, struct error *error)
 {
     struct routing fresh;
-    if (!route_fabric(fabric, &(struct route_options){.engine = engine}, &fresh, error))
+    if (!route_fabric(fabric, options, &fresh, error))
         return false;
     *gain = (struct gain){
         .bisection_now = quality_bisection(fabric, tables),

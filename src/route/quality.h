@@ -39,4 +39,4 @@ struct gain {
 
 /* Costs a fresh plan and two scorings. */
 bool quality_gain(const struct fabric *fabric, const struct tables *tables,
-                  enum route_engine engine, struct gain *gain, struct error *error);
+                  const struct route_options *options, struct gain *gain, struct error *error);

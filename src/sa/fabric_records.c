@@ -17,13 +17,12 @@ static unsigned begin_class_port_info(struct query *query)
         return STATUS_BAD_ATTRIBUTE;
     const struct config *config = query->view->config;
     unsigned mask = SA_CAP_MULTIPATH | SA_CAP_CAPABILITY_MATCH | CLASS_CAP_NOTICE;
-    uint32_t mask2 = SA_CAP2_ALIAS_GUIDS | SA_CAP2_FULL_PORT_INFO | SA_CAP2_EXTENDED_SPEEDS |
-                     SA_CAP2_MULTICAST_SERVICES | SA_CAP2_CAPABILITY2_MATCH |
-                     SA_CAP2_SEND_ONLY_FULL;
+    uint32_t mask2 = SA_CAP2_MULTICAST_FDB_TOP | SA_CAP2_ALIAS_GUIDS | SA_CAP2_FULL_PORT_INFO |
+                     SA_CAP2_EXTENDED_SPEEDS | SA_CAP2_MULTICAST_SERVICES |
+                     SA_CAP2_CAPABILITY2_MATCH | SA_CAP2_SEND_ONLY_FULL;
     if (!config->disable_multicast.number)
         mask |= SA_CAP_MULTICAST;
-    if (config->use_mfttop.number)
-        mask2 |= SA_CAP2_MULTICAST_FDB_TOP;
+
     if (config->qos.number)
         mask2 |= SA_CAP2_QOS;
     if (!config->use_original_extended_sa_rates_only.number)
@@ -176,14 +175,6 @@ const struct record_kind linear_table_kind = {
     .visit = visit_linear_table,
 };
 
-static uint32_t multicast_blocks_in_use(const struct ledger *ledger)
-{
-    uint32_t count = ledger->mlids.count;
-    while (count && !ledger->mlids.at[count - 1].groups)
-        count--;
-    return (count + MLIDS_PER_BLOCK - 1) / MLIDS_PER_BLOCK;
-}
-
 static void visit_multicast_table(struct query *query, uint32_t subject)
 {
     const struct sa *sa = query->sa;
@@ -191,7 +182,7 @@ static void visit_multicast_table(struct query *query, uint32_t subject)
     if (!end)
         return;
     const struct node *node = end_node(query->view, end);
-    uint32_t blocks = multicast_blocks_in_use(&sa->ledger);
+    uint32_t blocks = sa_multicast_blocks(sa);
     for (uint32_t block = 0; block < blocks; block++) {
         for (unsigned position = 0; position <= node->port_count / PORTS_PER_MASK; position++) {
             struct multicast_table_record record = {0};
@@ -199,7 +190,7 @@ static void visit_multicast_table(struct query *query, uint32_t subject)
             multicast_table_record_set_position(&record, position);
             multicast_table_record_set_block_num(&record, block);
             const struct multicast_table *table =
-                sa->ops->multicast_block(sa->context, node->switch_index, block, position);
+                sa->ops->multicast_block(sa->context, node_guid(node), block, position);
             if (table)
                 *multicast_table_record_edit_table(&record) = *table;
             query_offer(query, &record);

@@ -31,6 +31,13 @@ static void on_group_changed(void *context, const struct group *group, enum trap
     reports_post_group(context, group, what);
 }
 
+static void listen_to_ledger(struct sa *sa)
+{
+    sa->ledger.context = sa;
+    sa->ledger.role_changed = on_role_changed;
+    sa->ledger.group_changed = on_group_changed;
+}
+
 struct sa *sa_create(struct mad_port *port, const struct sa_ops *ops, void *context)
 {
     struct sa *sa = NEW(struct sa);
@@ -38,6 +45,7 @@ struct sa *sa_create(struct mad_port *port, const struct sa_ops *ops, void *cont
     sa->ops = ops;
     sa->context = context;
     sa->engine = engine_create(port, &(struct engine_options){.window = REPORT_WINDOW});
+    listen_to_ledger(sa);
     return sa;
 }
 
@@ -55,7 +63,7 @@ static struct view take_view(struct sa *sa)
 {
     struct view view = sa->view;
     sa->view = (struct view){0};
-    sa->ledger.role_changed = NULL;
+
     serve_restart(sa);
     readings_clear(&sa->readings);
     return view;
@@ -67,11 +75,10 @@ void sa_publish(struct sa *sa, const struct sa_snapshot *snapshot, uint64_t now)
     if (sa->is_learning)
         engine_cancel(sa->engine, sa);
     sa->now = now;
-    sa->ledger.context = sa;
-    sa->ledger.group_changed = on_group_changed;
+
     view_init(&sa->view, snapshot);
     upkeep_after_publishing(sa, &before);
-    sa->ledger.role_changed = on_role_changed;
+
     view_free(&before);
 }
 
@@ -80,7 +87,7 @@ void sa_withdraw(struct sa *sa)
     struct view view = take_view(sa);
     view_free(&view);
     guid_map_free(&sa->restarted);
-    sa->ledger.group_changed = NULL;
+
     engine_cancel(sa->engine, sa);
     reports_clear(&sa->reports);
 }
@@ -151,6 +158,14 @@ void sa_list_members(const struct sa *sa, role_listener *listener, void *context
     }
 }
 
+uint32_t sa_multicast_blocks(const struct sa *sa)
+{
+    uint32_t count = sa->ledger.mlids.count;
+    while (count && !sa->ledger.mlids.at[count - 1].groups)
+        count--;
+    return (count + MLIDS_PER_BLOCK - 1) / MLIDS_PER_BLOCK;
+}
+
 uint64_t sa_revision(const struct sa *sa)
 {
     return sa->ledger.revision;
@@ -171,6 +186,7 @@ bool sa_load(struct sa *sa, const void *bytes, size_t length, uint64_t now, stru
     sa_withdraw(sa);
     ledger_free(&sa->ledger);
     sa->ledger = loaded;
+    listen_to_ledger(sa);
     sa->loaded_until = now + LOADED_STATE_LIFE;
     FOR_EACH (client, sa->ledger.clients)
         FOR_EACH (subscription, (*client)->subscriptions)

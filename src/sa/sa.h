@@ -34,12 +34,11 @@ struct errand {
     uint8_t data[SMP_DATA_SIZE];
 };
 
-/* What it needs of the manager. Ports and switches go by the published snapshot's indices. */
+/* What it needs of the manager. Ports go by the published snapshot's indices. */
 struct sa_ops {
-    /* Not called by sa_publish: list the members afterwards. */
-    role_listener *role_changed;
+    role_listener *role_changed; /* of every change, but for those that sa_load makes */
     /* NULL for a block that is all zeros. */
-    const struct multicast_table *(*multicast_block)(void *context, uint32_t switch_index,
+    const struct multicast_table *(*multicast_block)(void *context, uint64_t switch_guid,
                                                      unsigned block, unsigned position);
     /* False unless a manager is known to run on the port. */
     bool (*describe_manager)(void *context, uint32_t port, struct sm_info *info);
@@ -79,6 +78,9 @@ void sa_forward_trap(struct sa *sa, const struct notice *notice, uint16_t source
 
 /* Calls the listener at least once for each port of each MLID. */
 void sa_list_members(const struct sa *sa, role_listener *listener, void *context);
+
+/* The blocks of a multicast table, from the first, up to the last that has a group. */
+uint32_t sa_multicast_blocks(const struct sa *sa);
 
 /* What hosts have registered: groups with their MLIDs and members, services, subscriptions and
  * alias GUIDs, all by GUID. The revision grows with every change to it. */

@@ -154,8 +154,7 @@ static void take_answer(void *context, const struct answer *answer)
         if (answer->data)
             memcpy(description, answer->data, DESCRIPTION_SIZE);
     } else if (!answer->data) {
-        scan_end_state(discovery->scan, port)->silent |=
-            !answer->was_set;
+        scan_end_state(discovery->scan, port)->silent |= !answer->was_set;
     } else if (answer->attribute == ATTR_SWITCH_INFO) {
         take_switch_info(discovery, answer);
     } else {
@@ -206,9 +205,17 @@ static void on_origin(struct request *request, const struct reply *reply)
                   reply->outcome == OUTCOME_UNSENT ? strerror(reply->cause) : "no answer");
 }
 
+static bool guess_origin_key(struct request *request)
+{
+    const struct discovery *discovery = request->context;
+    struct key_guesses guesses = keyring_guess(discovery->scan->keys, 0, 0);
+    smp_set_m_key(&request->smp, guesses.at[guesses.count ? request->attempts % guesses.count : 0]);
+    return true;
+}
+
 static void ask_origin(struct discovery *discovery)
 {
-    static const struct request_ops ops = {.done = on_origin};
+    static const struct request_ops ops = {on_origin, guess_origin_key};
     struct request *request =
         engine_new_request(discovery->engine, CLASS_SMP_DIRECTED, SMP_CLASS_VERSION, METHOD_GET);
     mad_set_attribute(&request->header, ATTR_NODE_INFO);
@@ -217,6 +224,7 @@ static void ask_origin(struct discovery *discovery)
     request->address.lid = LID_PERMISSIVE;
     request->ops = &ops;
     request->context = discovery;
+    guess_origin_key(request);
     engine_submit(discovery->engine, request);
     discovery->awaits_origin = true;
 }
@@ -287,8 +295,8 @@ void discovery_check_all(struct discovery *discovery)
 
 static bool goes_on_forwarding(const struct scan *scan, const struct port *port)
 {
-    return port_is_active(port_peer(&scan->fabric, port)) && !scan->nodes.at[port->node].unwritable &&
-           !scan->ports.at[port->peer].newly_linked;
+    return port_is_active(port_peer(&scan->fabric, port)) &&
+           !scan->nodes.at[port->node].unwritable && !scan->ports.at[port->peer].newly_linked;
 }
 
 static void drop_silent(struct discovery *discovery)

@@ -1,9 +1,11 @@
 #include "scan/pass.h"
 
-enum { PENDING_PER_NODE = 4 };
+#include "scan/key_choice.h"
 
-/* A request's `purpose`: the detour that it last took, and whether it is a probe. */
-enum { DETOUR_MASK = 0xff, IS_PROBE = 0x100 };
+enum { PENDING_PER_NODE = 4, ROUTED_ATTEMPTS = 3 };
+
+/* A request's `purpose`: the detour that it last took, and what kind it is. */
+enum { DETOUR_MASK = 0xff, IS_PROBE = 0x100, IS_ROUTED = 0x200 };
 
 void pass_start(struct pass *pass, struct engine *engine, struct scan *scan,
                 const struct pass_ops *ops, void *context)
@@ -117,6 +119,26 @@ static struct answer answer_to(const struct request *request, const struct reply
     };
 }
 
+static struct request *submit(struct pass *pass, uint32_t port, unsigned method, unsigned attribute,
+                              uint32_t modifier, bool is_probe);
+
+/* True if the port hid its key, and is being asked again with another. */
+static bool try_next_key(struct pass *pass, const struct request *request,
+                         const struct reply *reply)
+{
+    if (reply->outcome != OUTCOME_ANSWERED || request->purpose & IS_ROUTED ||
+        mad_method(&request->header) != METHOD_GET)
+        return false;
+    uint64_t key = key_to_try_next(pass->scan, request->subject, (const struct smp *)reply->mad,
+                                   smp_m_key(&request->smp));
+    struct request *again = key ? submit(pass, request->subject, METHOD_GET, ATTR_PORT_INFO,
+                                         mad_modifier(&request->header), false)
+                                : NULL;
+    if (again)
+        smp_set_m_key(&again->smp, key);
+    return again != NULL;
+}
+
 static void on_done(struct request *request, const struct reply *reply)
 {
     struct pass *pass = request->context;
@@ -125,12 +147,14 @@ static void on_done(struct request *request, const struct reply *reply)
     pass->nodes.at[node].pending--;
     if (request->purpose & IS_PROBE)
         pass->nodes.at[node].probes--;
-    if (reply->outcome == OUTCOME_CANCELLED)
+    if (reply->outcome == OUTCOME_CANCELLED || try_next_key(pass, request, reply))
         return;
 
     struct answer answer = answer_to(request, reply);
     /* SMInfo is answered by a program, whose silence says nothing of the node. */
-    if (!reply->mad && !answer.was_probe && answer.attribute != ATTR_SM_INFO)
+    bool asked_agent =
+        !(request->purpose & (IS_PROBE | IS_ROUTED)) && answer.attribute != ATTR_SM_INFO;
+    if (!reply->mad && asked_agent)
         pass->scan->ports.at[end_of(pass, answer.port)].silent = true;
     if (reply->mad && request->attempts > 1)
         pass->scan->nodes.at[node].detour = request->purpose & DETOUR_MASK;
@@ -142,12 +166,16 @@ static void on_done(struct request *request, const struct reply *reply)
 static bool on_retry(struct request *request)
 {
     struct pass *pass = request->context;
+    if (request->purpose & IS_ROUTED)
+        return request->attempts < ROUTED_ATTEMPTS;
     struct answer answer = answer_to(request, &(struct reply){.outcome = OUTCOME_SILENT});
     if (pass->scan->ports.at[end_of(pass, answer.port)].silent ||
         (pass->ops->timeout && !pass->ops->timeout(pass->context, &answer)))
         return false;
     unsigned detour = request->attempts % 2 ? request->attempts & DETOUR_MASK : 0;
     request->purpose = (request->purpose & IS_PROBE) | detour;
+    smp_set_m_key(&request->smp,
+                  key_for_attempt(pass->scan, answer.port, answer.was_probe, request->attempts));
     return scan_route(pass->scan, answer.port, answer.was_probe, detour, &request->smp);
 }
 
@@ -164,8 +192,7 @@ static struct request *new_request(struct engine *engine, struct scan *scan, uin
         engine_new_request(engine, CLASS_SMP_DIRECTED, SMP_CLASS_VERSION, method);
     mad_set_attribute(&request->header, attribute);
     scan_route(scan, port, is_probe, detour, &request->smp);
-    if (!is_probe)
-        smp_set_m_key(&request->smp, port_info_m_key(&end->info));
+    smp_set_m_key(&request->smp, key_for_attempt(scan, port, is_probe, 0));
     request->address.lid = LID_PERMISSIVE;
     return request;
 }
@@ -176,9 +203,24 @@ struct request *scan_new_request(struct engine *engine, struct scan *scan, uint3
     return new_request(engine, scan, port, method, attribute, detour, false);
 }
 
-/* Returns the request's data to fill, or NULL if it cannot be sent. */
-static uint8_t *submit(struct pass *pass, uint32_t port, unsigned method, unsigned attribute,
-                       uint32_t modifier, bool is_probe)
+static void track(struct pass *pass, uint32_t port, struct request *request, uint32_t purpose)
+{
+    uint32_t node = pass->scan->fabric.ports.at[port].node;
+    request->node = purpose ? NONE : node;
+    request->ops = &request_ops;
+    request->context = pass;
+    request->subject = port;
+    request->purpose = purpose;
+    engine_submit(pass->engine, request);
+    state_of(pass, node)->pending++;
+    if (purpose == IS_PROBE)
+        state_of(pass, node)->probes++;
+    pass->pending++;
+}
+
+/* The request may still be edited. NULL if it cannot be sent. */
+static struct request *submit(struct pass *pass, uint32_t port, unsigned method, unsigned attribute,
+                              uint32_t modifier, bool is_probe)
 {
     struct scan *scan = pass->scan;
     uint32_t node = scan->fabric.ports.at[port].node;
@@ -189,16 +231,13 @@ static uint8_t *submit(struct pass *pass, uint32_t port, unsigned method, unsign
     if (!request)
         return NULL;
     mad_set_modifier(&request->header, modifier);
-    request->node = is_probe ? NONE : node;
-    request->ops = &request_ops;
-    request->context = pass;
-    request->subject = port;
-    request->purpose = is_probe ? IS_PROBE : 0;
-    engine_submit(pass->engine, request);
-    state_of(pass, node)->pending++;
-    state_of(pass, node)->probes += is_probe;
-    pass->pending++;
-    return smp_edit_data(&request->smp);
+    track(pass, port, request, is_probe ? IS_PROBE : 0);
+    return request;
+}
+
+void pass_submit_routed(struct pass *pass, uint32_t port, struct request *request)
+{
+    track(pass, port, request, IS_ROUTED);
 }
 
 void pass_get(struct pass *pass, uint32_t port, unsigned attribute, uint32_t modifier)
@@ -209,9 +248,9 @@ void pass_get(struct pass *pass, uint32_t port, unsigned attribute, uint32_t mod
 void pass_set(struct pass *pass, uint32_t port, unsigned attribute, uint32_t modifier,
               const void *data, size_t size)
 {
-    uint8_t *room = submit(pass, port, METHOD_SET, attribute, modifier, false);
-    if (room)
-        memcpy(room, data, size);
+    struct request *request = submit(pass, port, METHOD_SET, attribute, modifier, false);
+    if (request)
+        memcpy(smp_edit_data(&request->smp), data, size);
 }
 
 bool pass_probe(struct pass *pass, uint32_t port)

@@ -83,6 +83,9 @@ void pass_get(struct pass *pass, uint32_t port, unsigned attribute, uint32_t mod
 void pass_set(struct pass *pass, uint32_t port, unsigned attribute, uint32_t modifier,
               const void *data, size_t size);
 
+/* Submits a request of another class, which the caller has addressed, as one of the port's. */
+void pass_submit_routed(struct pass *pass, uint32_t port, struct request *request);
+
 /* Asks whatever is beyond the port for its NodeInfo. False if no route is that long. */
 bool pass_probe(struct pass *pass, uint32_t port);
 

@@ -189,6 +189,7 @@ void scan_copy(struct scan *copy, struct scan *scan)
     uint32_t *moved_to = NEW_ARRAY(uint32_t, fabric->ports.count);
     memset(moved_to, 0xff, fabric->ports.count * sizeof *moved_to);
     *copy = SCAN_EMPTY;
+    copy->keys = scan->keys;
     ARRAY_RESERVE(copy->fabric.nodes, fabric->nodes.count);
     ARRAY_RESERVE(copy->fabric.ports, fabric->ports.count);
     for (uint32_t node = 0; node < fabric->nodes.count; node++)

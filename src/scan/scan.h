@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fabric/fabric.h"
+#include "fabric/keyring.h"
 
 enum { UNREACHED = UINT8_MAX };
 
@@ -29,11 +30,11 @@ enum beyond {
 struct scan_port {
     uint32_t claim;
     uint8_t beyond;
-    bool stale;        /* PortInfo is to be read */
-    bool newly_linked; /* its link was found by the latest discovery */
-    bool silent;       /* end ports: a request went unanswered, so no more are sent */
+    bool stale;          /* PortInfo is to be read */
+    bool newly_linked;   /* its link was found by the latest discovery */
+    bool silent;         /* end ports: a request went unanswered, so no more are sent */
     bool silent_in_scan; /* and that was so by the end of the latest discovery */
-    bool was_silent;   /* it, or what lies beyond it, was so before the latest discovery */
+    bool was_silent;     /* it, or what lies beyond it, was so before the latest discovery */
 };
 
 struct scan {
@@ -41,6 +42,7 @@ struct scan {
     ARRAY(struct scan_node) nodes; /* by the fabric's indices */
     ARRAY(struct scan_port) ports;
     bool routes_outdated;
+    const struct keyring *keys; /* to try on ports that hide theirs; or NULL */
 };
 
 #define SCAN_EMPTY ((struct scan){.fabric = FABRIC_EMPTY})
@@ -72,6 +74,11 @@ static inline bool port_is_active(const struct port *port)
 static inline struct scan_port *scan_end_state(const struct scan *scan, const struct port *port)
 {
     return &scan->ports.at[port_index(&scan->fabric, port_end(&scan->fabric, port))];
+}
+
+static inline bool port_is_silent(const struct scan *scan, const struct port *port)
+{
+    return scan_end_state(scan, port)->silent;
 }
 
 /* True if any link of the node carries traffic, as last read. */

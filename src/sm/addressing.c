@@ -123,7 +123,7 @@ static uint64_t prefix_in_service(const struct fabric *fabric)
 static void choose_prefix(struct sweep *sweep)
 {
     struct lid_book *book = &sweep->context->memory.book;
-    uint64_t prefix = sweep->context->options.subnet_prefix;
+    uint64_t prefix = sweep->policy->config.subnet_prefix.number;
     if (!prefix)
         prefix = prefix_in_service(&sweep->scan.fabric);
     if (!prefix)
@@ -135,7 +135,8 @@ static void choose_prefix(struct sweep *sweep)
 bool assign_lids(struct sweep *sweep)
 {
     struct fabric *fabric = &sweep->scan.fabric;
-    int lmc = sweep->context->options.lmc;
+    const struct setting *wish = &sweep->policy->config.lmc;
+    int lmc = wish->given ? (int)wish->number : LMC_AS_FOUND;
     struct lid_options options = {.lmc = lmc, .top_lid = top_lid_allowed(fabric, lmc)};
     if (!lids_assign(fabric, &sweep->context->memory.book, &options, &sweep->lids, &sweep->error))
         return true;

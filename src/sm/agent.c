@@ -1,6 +1,6 @@
 #include "sm/agent.h"
 
-#include "wire/notice.h"
+#include "fabric/find.h"
 
 static void send_back(struct mad_port *port, const struct datagram *request, const struct smp *smp)
 {
@@ -26,27 +26,17 @@ static unsigned answer_sm_info(struct election *election, struct smp *smp)
     return accepted ? 0 : STATUS_BAD_VALUE;
 }
 
-static uint64_t key_of(const struct fabric *fabric, uint16_t lid)
+static uint64_t key_of(const struct sweep *sweep, uint16_t lid)
 {
-    if (fabric)
-        FOR_EACH (port, fabric->ports)
-            if (port->lid == lid)
-                return port_info_m_key(&port->info);
-    return 0;
+    uint32_t port = sweep ? fabric_port_of_lid(&sweep->scan.fabric, lid) : NONE;
+    return port == NONE ? 0 : port_info_m_key(&sweep->scan.fabric.ports.at[port].info);
 }
 
-static uint16_t changed_node(const struct notice *notice)
-{
-    unsigned number = notice_trap_number(notice);
-    bool tells_of_change = number == TRAP_LINK_CHANGE || number == TRAP_LOCAL_CHANGE;
-    return notice_is_generic(notice) && tells_of_change ? notice_issuer_lid(notice) : 0;
-}
-
-uint16_t agent_handle(struct mad_port *port, struct election *election, const struct fabric *fabric,
-                      const struct datagram *request)
+const struct notice *agent_handle(struct mad_port *port, struct election *election,
+                                  const struct sweep *sweep, const struct datagram *request)
 {
     if (!class_is_smp(mad_mgmt_class(request->mad)) || request->length < MAD_SIZE)
-        return 0;
+        return NULL;
     struct smp smp = *(const struct smp *)request->mad;
     struct mad *header = smp_edit_header(&smp);
     if (mad_method(header) == METHOD_GET || mad_method(header) == METHOD_SET) {
@@ -54,11 +44,11 @@ uint16_t agent_handle(struct mad_port *port, struct election *election, const st
         send_back(port, request, &smp);
     } else if (mad_method(header) == METHOD_TRAP && mad_attribute(header) == ATTR_NOTICE) {
         mad_set_method(header, METHOD_TRAP_REPRESS);
-        smp_set_m_key(&smp, key_of(fabric, request->address.lid));
+        smp_set_m_key(&smp, key_of(sweep, request->address.lid));
         send_back(port, request, &smp);
-        return changed_node((const struct notice *)smp_data(&smp));
+        return (const struct notice *)smp_data((const struct smp *)request->mad);
     }
-    return 0;
+    return NULL;
 }
 
 void agent_announce(struct mad_port *port, const struct fabric *fabric)
@@ -88,5 +78,7 @@ void agent_announce(struct mad_port *port, const struct fabric *fabric)
     trap_local_change_set_other_changes(change, 1);
     trap_local_change_set_capability_mask(change, port_info_capability_mask(&origin->info));
     trap_local_change_set_change_flags(change, CHANGED_SM_PRIORITY);
-    port->ops->send(port, &(struct datagram){{.lid = view.sm_lid, .sl = view.sm_sl}, header, MAD_SIZE, false}, 0);
+    port->ops->send(
+        port, &(struct datagram){{.lid = view.sm_lid, .sl = view.sm_sl}, header, MAD_SIZE, false},
+        0);
 }

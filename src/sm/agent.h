@@ -2,10 +2,11 @@
 #pragma once
 
 #include "sm/sweep.h"
+#include "wire/notice.h"
 
-/* Returns the LID of a node that has changed, or 0. `fabric` supplies keys, and may be NULL. */
-uint16_t agent_handle(struct mad_port *port, struct election *election, const struct fabric *fabric,
-                      const struct datagram *request);
+/* Returns the notice of a trap, else NULL. `sweep` supplies keys, and may be NULL. */
+const struct notice *agent_handle(struct mad_port *port, struct election *election,
+                                  const struct sweep *sweep, const struct datagram *request);
 
 /* Tells the master, by the trap for a changed priority, to look at this manager again. */
 void agent_announce(struct mad_port *port, const struct fabric *fabric);

@@ -2,11 +2,6 @@
 #include "fabric/names.h"
 #include "sm/phases.h"
 
-static bool is_silent(const struct scan *scan, const struct port *port)
-{
-    return scan_end_state(scan, port)->silent;
-}
-
 static void confirm_end_port(struct sweep *sweep, const struct port *port)
 {
     const struct fabric *fabric = &sweep->scan.fabric;
@@ -14,8 +9,8 @@ static void confirm_end_port(struct sweep *sweep, const struct port *port)
     if (state->silent && state->silent_in_scan && port_info_lid(&port->info) == port->lid)
         return; /* the scan has told of it, and nothing was asked of it since */
     if (state->silent) {
-        faults_add(&sweep->faults, "silent_node", true, "%s stopped answering while it was being set up",
-                   link_name(fabric, port).text);
+        faults_add(&sweep->faults, "silent_node", true,
+                   "%s stopped answering while it was being set up", link_name(fabric, port).text);
         sweep->repeat = true;
     } else if (port_info_lid(&port->info) != port->lid || port_info_lmc(&port->info) != port->lmc) {
         faults_add(&sweep->faults, "lid_refused", true,
@@ -34,7 +29,7 @@ static const char *state_name(const struct port *port)
 static void confirm_link(struct sweep *sweep, const struct port *port, const struct port *peer)
 {
     const struct fabric *fabric = &sweep->scan.fabric;
-    if (is_silent(&sweep->scan, port) || is_silent(&sweep->scan, peer))
+    if (port_is_silent(&sweep->scan, port) || port_is_silent(&sweep->scan, peer))
         return;
     if (!port_is_active(port) || !port_is_active(peer)) {
         faults_add(&sweep->faults, "not_active", true,
@@ -66,6 +61,7 @@ bool confirm_ports(struct sweep *sweep)
         if (peer && peer > port && link_is_planned(fabric, port))
             confirm_link(sweep, port, peer);
     }
-    sweep->result = faults_keep_down(&sweep->faults) || sweep->write_failed ? SWEEP_INCOMPLETE : SWEEP_UP;
+    sweep->result =
+        faults_keep_down(&sweep->faults) || sweep->write_failed ? SWEEP_INCOMPLETE : SWEEP_UP;
     return false;
 }

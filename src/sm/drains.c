@@ -1,6 +1,7 @@
 #include "sm/drains.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/number.h"
 #include "base/random.h"
@@ -18,6 +19,17 @@ struct port *link_end_find(const struct fabric *fabric, struct link_end end)
     if (index == NONE || end.number > fabric->nodes.at[index].port_count)
         return NULL;
     return node_port(fabric, &fabric->nodes.at[index], end.number);
+}
+
+struct name drained_name(const struct fabric *fabric, struct link_end end)
+{
+    const struct port *port = link_end_find(fabric, end);
+    if (port)
+        return end.number ? link_name(fabric, port) : node_name(port_node(fabric, port));
+    struct name name;
+    snprintf(name.text, sizeof name.text, "0x%016" PRIx64 ":%u, which is not in the fabric",
+             end.guid, end.number);
+    return name;
 }
 
 static bool has(const struct drains *drains, struct link_end end)

@@ -5,7 +5,8 @@
 #include "base/clock.h"
 #include "fabric/fabric.h"
 
-/* An ibweave master that has been silent for longer is dead or stalled, and knows it if it wakes. */
+/* An ibweave master that has been silent for longer is dead or stalled, and knows it if it wakes.
+ */
 #define MASTER_ANSWERS_WITHIN (1500 * MILLISECOND)
 
 /* Another port that shows IsSM. */
@@ -28,8 +29,6 @@ struct election_rules {
     /* A healthy OpenSM is silent while it routes, so silence counts only after its polling time. */
     uint64_t patience;
 };
-
-#define ELECTION_DEFAULTS ((struct election_rules){.key = 1, .patience = 60 * SECOND})
 
 struct election {
     struct election_rules rules;

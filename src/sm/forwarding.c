@@ -1,9 +1,10 @@
 /* The phases that learn what the switches' tables hold, and write the difference wave by wave. */
 #include "fabric/names.h"
+#include "sm/multicast_writer.h"
 #include "sm/phases.h"
 
-/* 4.096 us << 18, about a second: how long a packet may stay in a switch. Past 19 it is forever. */
-enum { SWITCH_LIFETIME = 18, LONGEST_LIFETIME = 20 };
+/* As 4.096 us << n. Past 19 a packet may stay in a switch forever. */
+enum { LONGEST_LIFETIME = 20 };
 
 static bool is_planned(const struct fabric *fabric, const struct node *node)
 {
@@ -17,7 +18,8 @@ static struct node *switch_asked(const struct sweep *sweep, const struct answer 
 
 static uint32_t blocks_in_force(const struct sweep *sweep, const struct node *node)
 {
-    return (uint32_t)earlier(switch_top(node) / LIDS_PER_BLOCK + 1, sweep->routing.tables.block_count);
+    return (uint32_t)earlier(switch_top(node) / LIDS_PER_BLOCK + 1,
+                             sweep->routing.tables.block_count);
 }
 
 static enum step read_block(void *context, uint32_t index, uint32_t block)
@@ -64,10 +66,12 @@ bool count_table_changes(struct sweep *sweep)
     const struct fabric *fabric = &sweep->scan.fabric;
     for (uint32_t index = 0; index < fabric->switches.count; index++) {
         const struct node *node = fabric_switch(fabric, index);
-        sweep->changes.switches += is_planned(fabric, node) && switch_top(node) != sweep->routing.tables.top_lid;
+        sweep->changes.switches +=
+            is_planned(fabric, node) && switch_top(node) != sweep->routing.tables.top_lid;
     }
     for (uint32_t i = 0; i < sweep->transition.write_count; i++)
-        sweep->changes.blocks += is_planned(fabric, fabric_switch(fabric, sweep->transition.writes[i].switch_index));
+        sweep->changes.blocks +=
+            is_planned(fabric, fabric_switch(fabric, sweep->transition.writes[i].switch_index));
     return false;
 }
 
@@ -90,7 +94,8 @@ static void confirm_write(void *context, const struct answer *answer)
         mirror->rows[index].top = switch_top(node);
         confirmed = switch_top(node) == sweep->routing.tables.top_lid;
     } else if (answer->data) {
-        memcpy(tables_block(&mirror->tables, index, answer->modifier), answer->data, LIDS_PER_BLOCK);
+        memcpy(tables_block(&mirror->tables, index, answer->modifier), answer->data,
+               LIDS_PER_BLOCK);
         confirmed = memcmp(answer->data, answer->sent, LIDS_PER_BLOCK) == 0;
     }
     if (confirmed || !sweep->holds_plan[index])
@@ -100,8 +105,9 @@ static void confirm_write(void *context, const struct answer *answer)
     struct scan_port *state = &sweep->scan.ports.at[node->first_port];
     sweep->scan.nodes.at[sweep->scan.fabric.switches.at[index]].unwritable = true;
     if (answer->outcome <= OUTCOME_REFUSED) {
-        faults_add(&sweep->faults, "table_refused", true, "%s did not take its forwarding table (status 0x%04x)",
-                   node_name(node).text, (unsigned)answer->cause);
+        faults_add(&sweep->faults, "table_refused", true,
+                   "%s did not take its forwarding table (status 0x%04x)", node_name(node).text,
+                   (unsigned)answer->cause);
         /* The next sweep then routes around it. */
         state->silent = state->silent_in_scan = true;
     }
@@ -121,11 +127,27 @@ static bool may_write(struct sweep *sweep, uint32_t index)
 
 /* The mirror cannot follow a switch through writes that may go unconfirmed, so it vouches for none
  * until they are over. */
-static void send_write(struct sweep *sweep, const struct node *node, unsigned attribute, uint32_t block,
-                       const void *data, size_t size)
+static void send_write(struct sweep *sweep, const struct node *node, unsigned attribute,
+                       uint32_t block, const void *data, size_t size)
 {
     sweep->context->mirror.rows[node->switch_index].is_read = false;
     pass_set(&sweep->pass, node->first_port, attribute, block, data, size);
+}
+
+/* False if the switch needs no Set. */
+static bool plan_switch_info(const struct sweep *sweep, const struct node *node,
+                             struct switch_info *info)
+{
+    const struct setting *lifetime = &sweep->policy->config.packet_life_time;
+    *info = node->switch_info;
+    switch_info_prepare_set(info);
+    struct switch_info found = *info;
+    if (!switch_top(node) || lifetime->given)
+        switch_info_set_life_time_value(info, lifetime->number);
+    if (!switch_top(node))
+        multicast_plan_top(sweep, node, info);
+    switch_info_set_linear_fdb_top(info, sweep->routing.tables.top_lid);
+    return memcmp(info, &found, sizeof found) != 0;
 }
 
 static enum step write_top(void *context, uint32_t index, uint32_t step)
@@ -133,13 +155,9 @@ static enum step write_top(void *context, uint32_t index, uint32_t step)
     (void)step;
     struct sweep *sweep = context;
     const struct node *node = &sweep->scan.fabric.nodes.at[index];
-    if (switch_top(node) == sweep->routing.tables.top_lid || !may_write(sweep, index))
+    struct switch_info info;
+    if (!plan_switch_info(sweep, node, &info) || !may_write(sweep, index))
         return STEP_END;
-    struct switch_info info = node->switch_info;
-    switch_info_prepare_set(&info);
-    if (!switch_top(node))
-        switch_info_set_life_time_value(&info, SWITCH_LIFETIME);
-    switch_info_set_linear_fdb_top(&info, sweep->routing.tables.top_lid);
     send_write(sweep, node, ATTR_SWITCH_INFO, 0, &info, sizeof info);
     sweep->changes.switches++;
     return STEP_END;
@@ -164,7 +182,8 @@ static enum step write_block(void *context, uint32_t index, uint32_t step)
     const struct node *node = &sweep->scan.fabric.nodes.at[index];
     uint32_t next = sweep->cursors[node->switch_index] + step;
     const struct block_write *write = sweep->batch + next;
-    if (next >= sweep->batch_count || write->switch_index != node->switch_index || !may_write(sweep, index))
+    if (next >= sweep->batch_count || write->switch_index != node->switch_index ||
+        !may_write(sweep, index))
         return STEP_END;
     send_write(sweep, node, ATTR_LINEAR_TABLE, write->block, write->ports, LIDS_PER_BLOCK);
     sweep->changes.blocks++;
@@ -220,7 +239,8 @@ bool write_waves(struct sweep *sweep)
     enum { PAUSE, URGENT, REST, TURNS };
     uint32_t number = sweep->phase_turn / TURNS;
     uint32_t turn = sweep->phase_turn % TURNS;
-    if (number == sweep->transition.waves.count || (turn == PAUSE && number > 0 && sweep->write_failed)) {
+    if (number == sweep->transition.waves.count ||
+        (turn == PAUSE && number > 0 && sweep->write_failed)) {
         end_writing(sweep, number);
         return false;
     }

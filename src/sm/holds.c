@@ -1,5 +1,7 @@
 #include "sm/holds.h"
 
+#include "base/groups.h"
+
 enum { MOST_DOUBLINGS = 16, DRAINED = MOST_DOUBLINGS + 1 };
 
 /* True for one end of each link between two switches, whatever the order of discovery. */
@@ -41,7 +43,8 @@ void holds_note_returns(struct holds *holds, const struct scan *scan, uint64_t n
         struct hold *hold = hold_of(holds, end);
         if (hold) {
             hold->flaps++;
-            hold->until = now + earlier(FIRST_HOLD << earlier(hold->flaps, MOST_DOUBLINGS), LONGEST_HOLD);
+            hold->until =
+                now + earlier(FIRST_HOLD << earlier(hold->flaps, MOST_DOUBLINGS), LONGEST_HOLD);
         } else {
             guid_map_put(&holds->by_key, link_end_key(end), holds->list.count);
             ARRAY_PUSH(holds->list, (struct hold){.end = end, .until = now + FIRST_HOLD});
@@ -68,27 +71,20 @@ struct candidate {
 /* The switches, in the parts that the links in use join them into. */
 struct parts {
     struct fabric *fabric;
-    uint32_t *parent; /* by node */
+    uint32_t *groups; /* by node */
 };
-
-static uint32_t part_of(const struct parts *parts, const struct port *port)
-{
-    uint32_t node = port->node;
-    while (parts->parent[node] != node)
-        node = parts->parent[node] = parts->parent[parts->parent[node]];
-    return node;
-}
 
 static bool is_a_way_out(const struct parts *parts, uint32_t index)
 {
     const struct port *port = &parts->fabric->ports.at[index];
-    return part_of(parts, port) != part_of(parts, port_peer(parts->fabric, port));
+    return groups_leader(parts->groups, port->node) !=
+           groups_leader(parts->groups, port_peer(parts->fabric, port)->node);
 }
 
 static void join(const struct parts *parts, uint32_t index)
 {
     const struct port *port = &parts->fabric->ports.at[index];
-    parts->parent[part_of(parts, port)] = part_of(parts, port_peer(parts->fabric, port));
+    groups_join(parts->groups, port->node, port_peer(parts->fabric, port)->node);
 }
 
 static int compare_candidates(const void *left, const void *right)
@@ -106,14 +102,13 @@ void holds_leave_out(struct holds *holds, const struct drains *drains, struct fa
     if (!drains->list.count && holds_next_end(holds, now) == NEVER)
         return;
     ARRAY(struct candidate) candidates = {0};
-    struct parts parts = {fabric, NEW_ARRAY(uint32_t, fabric->nodes.count)};
-    for (uint32_t node = 0; node < fabric->nodes.count; node++)
-        parts.parent[node] = node;
+    struct parts parts = {fabric, groups_new(fabric->nodes.count)};
     FOR_EACH (port, fabric->ports) {
         if (port->unrouted || !leads_trunk(fabric, port))
             continue;
         struct link_end end = link_end_of(fabric, port);
-        struct candidate candidate = {port_index(fabric, port), DRAINED, link_end_key(end), hold_of(holds, end)};
+        struct candidate candidate = {port_index(fabric, port), DRAINED, link_end_key(end),
+                                      hold_of(holds, end)};
         bool is_held = candidate.hold && candidate.hold->until > now;
         bool is_drained = drains_cover(drains, fabric, port);
         if (is_held && !is_drained)
@@ -132,14 +127,15 @@ void holds_leave_out(struct holds *holds, const struct drains *drains, struct fa
         qsort(candidates.at, candidates.count, sizeof *candidates.at, compare_candidates);
     FOR_EACH (candidate, candidates) {
         struct port *port = &fabric->ports.at[candidate->port];
-        if (is_a_way_out(&parts, candidate->port) || (candidate->reluctance == 0 && candidate->hold->until == now)) {
+        if (is_a_way_out(&parts, candidate->port) ||
+            (candidate->reluctance == 0 && candidate->hold->until == now)) {
             join(&parts, candidate->port);
         } else {
             port->unrouted = port_peer(fabric, port)->unrouted = true;
             ARRAY_PUSH(left_out->ports, candidate->port);
         }
     }
-    free(parts.parent);
+    free(parts.groups);
     ARRAY_FREE(candidates);
 }
 

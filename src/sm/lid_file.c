@@ -7,8 +7,8 @@
 enum { FORMAT_VERSION = 1 };
 
 /* Both formats give a port as its GUID, first LID and last LID. */
-static bool add_port(struct lid_book *book, const struct text_file *file, const struct state_words *words,
-                     struct error *error)
+static bool add_port(struct lid_book *book, const struct text_file *file,
+                     const struct state_words *words, struct error *error)
 {
     uint64_t guid;
     uint64_t first;
@@ -34,7 +34,8 @@ static bool read_line(void *context, const struct text_file *file, const struct 
                       struct error *error)
 {
     struct lid_book *book = context;
-    return state_is_setting(words, "subnet_prefix", &book->subnet_prefix) || add_port(book, file, words, error);
+    return state_is_setting(words, "subnet_prefix", &book->subnet_prefix) ||
+           add_port(book, file, words, error);
 }
 
 bool lid_file_read(struct lid_book *book, struct text_file *file, struct error *error)
@@ -72,5 +73,6 @@ bool guid2lid_read(struct lid_book *book, const char *path, struct error *error)
 void guid2lid_format(const struct lid_book *book, struct buffer *text)
 {
     FOR_EACH (entry, book->entries)
-        buffer_printf(text, "0x%016" PRIx64 " 0x%04x 0x%04x\n\n", entry->guid, entry->lid, last_lid(entry));
+        buffer_printf(text, "0x%016" PRIx64 " 0x%04x 0x%04x\n\n", entry->guid, entry->lid,
+                      last_lid(entry));
 }

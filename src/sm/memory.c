@@ -1,11 +1,12 @@
 #include "sm/memory.h"
 
 #include "base/file_replace.h"
+#include "base/random.h"
 #include "sm/lid_file.h"
 
 #define RETRY_INTERVAL (10 * SECOND)
 
-static const char *const file_names[MEMORY_PARTS] = {"lids", "routes", "drains"};
+static const char *const file_names[MEMORY_PARTS] = {"lids", "routes", "drains", "pkeys"};
 
 static bool take_lids(struct memory *memory, struct text_file *file, struct error *error)
 {
@@ -40,10 +41,22 @@ static bool take_drains(struct memory *memory, struct text_file *file, struct er
     return whole;
 }
 
-static bool take(struct memory *memory, enum memory_part part, struct text_file *file, struct error *error)
+static bool take_tenants(struct memory *memory, struct text_file *file, struct error *error)
 {
-    static bool (*const takers[MEMORY_PARTS])(struct memory *, struct text_file *, struct error *) = {
-        take_lids, take_baseline, take_drains};
+    struct tenant_book book = {.unsaved = true};
+    bool whole = tenant_book_read(&book, file, error);
+    tenant_book_free(whole ? &memory->tenants : &book);
+    if (whole)
+        memory->tenants = book;
+    return whole;
+}
+
+static bool take(struct memory *memory, enum memory_part part, struct text_file *file,
+                 struct error *error)
+{
+    static bool (*const takers[MEMORY_PARTS])(struct memory *, struct text_file *,
+                                              struct error *) = {take_lids, take_baseline,
+                                                                 take_drains, take_tenants};
     bool whole = takers[part](memory, file, error);
     text_file_close(file);
     return whole;
@@ -63,7 +76,8 @@ bool memory_read(struct memory *memory, const struct store *store, struct error 
     return whole;
 }
 
-bool memory_take(struct memory *memory, enum memory_part part, const struct buffer *text, struct error *error)
+bool memory_take(struct memory *memory, enum memory_part part, const struct buffer *text,
+                 struct error *error)
 {
     struct text_file file;
     text_file_from(&file, file_names[part], buffer_string(text));
@@ -78,6 +92,7 @@ static struct buffer *text_to_renew(struct memory *memory, enum memory_part part
     *unsaved = false;
     memory->unwritten[part] = true;
     memory->changes++;
+    memory->stamps[part] = 0;
     memory->texts[part].length = 0;
     return &memory->texts[part];
 }
@@ -96,6 +111,11 @@ void memory_settle(struct memory *memory)
         baseline_save(memory->baseline, text);
     if ((text = text_to_renew(memory, MEMORY_DRAINS, &memory->drains.unsaved)))
         drains_format(&memory->drains, text);
+    if ((text = text_to_renew(memory, MEMORY_TENANTS, &memory->tenants.unsaved)))
+        tenant_book_format(&memory->tenants, text);
+    for (enum memory_part part = 0; part < MEMORY_PARTS; part++)
+        if (memory->texts[part].length && !memory->stamps[part])
+            memory->stamps[part] = hash_text(memory->texts[part].bytes, memory->texts[part].length);
 }
 
 static bool write_part(struct memory *memory, enum memory_part part, struct error *error)
@@ -110,7 +130,8 @@ static void write_parts(void *argument)
     struct memory *memory = argument;
     memory->outcome.kind = ERROR_NONE;
     for (enum memory_part part = 0; part < MEMORY_PARTS; part++)
-        memory->unwritten[part] = memory->unwritten[part] && !write_part(memory, part, &memory->outcome);
+        memory->unwritten[part] =
+            memory->unwritten[part] && !write_part(memory, part, &memory->outcome);
 }
 
 uint64_t memory_keep(struct memory *memory, bool in_background, uint64_t now)
@@ -127,7 +148,7 @@ uint64_t memory_keep(struct memory *memory, bool in_background, uint64_t now)
     memory_settle(memory);
     if (!memchr(memory->unwritten, true, sizeof memory->unwritten))
         return NEVER;
-    if (memory->changes == changes && now < memory->next_try)
+    if (memory->trouble.kind && memory->changes == changes && now < memory->next_try)
         return memory->next_try;
     memory->next_try = now + RETRY_INTERVAL;
     job_start(&memory->writing, write_parts, memory, in_background);
@@ -145,6 +166,7 @@ void memory_free(struct memory *memory)
     lid_book_free(&memory->book);
     baseline_free(memory->baseline);
     drains_free(&memory->drains);
+    tenant_book_free(&memory->tenants);
     for (enum memory_part part = 0; part < MEMORY_PARTS; part++)
         buffer_free(&memory->texts[part]);
     buffer_free(&memory->guid2lid);

@@ -6,8 +6,9 @@
 #include "route/baseline.h"
 #include "sm/drains.h"
 #include "sm/store.h"
+#include "sm/tenants.h"
 
-enum memory_part { MEMORY_LIDS, MEMORY_BASELINE, MEMORY_DRAINS, MEMORY_PARTS };
+enum memory_part { MEMORY_LIDS, MEMORY_BASELINE, MEMORY_DRAINS, MEMORY_TENANTS, MEMORY_PARTS };
 
 /* All zeros is empty. */
 struct memory {
@@ -15,9 +16,11 @@ struct memory {
     struct baseline *baseline; /* or NULL */
     bool baseline_unsaved;
     struct drains drains;
+    struct tenant_book tenants;
 
     /* Each part as its file holds it, as of the last memory_settle. */
     struct buffer texts[MEMORY_PARTS];
+    uint64_t stamps[MEMORY_PARTS]; /* their hashes; 0 for none */
     struct buffer guid2lid;
     uint64_t changes;
 

@@ -2,7 +2,8 @@
 
 #include "base/clock.h"
 
-static bool has_same_rows(const struct mirror *mirror, const struct fabric *fabric, const struct tables *plan)
+static bool has_same_rows(const struct mirror *mirror, const struct fabric *fabric,
+                          const struct tables *plan)
 {
     if (!mirror->rows || mirror->tables.switch_count != plan->switch_count ||
         mirror->tables.block_count != plan->block_count)

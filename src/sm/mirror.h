@@ -1,5 +1,5 @@
-/* What the switches' linear tables hold, as far as replies have confirmed it. It outlasts sweeps, so
- * that a repair reads no table, and one that was cut short goes on from where it was. */
+/* What the switches' linear tables hold, as far as replies have confirmed it. It outlasts sweeps,
+ * so that a repair reads no table, and one that was cut short goes on from where it was. */
 #pragma once
 
 #include "fabric/tables.h"
@@ -17,8 +17,8 @@ struct mirror {
     uint32_t *known_blocks; /* from the first */
 };
 
-/* Takes on the switches of this fabric and the size of this plan. A switch that has rebooted, or that
- * somebody else has written to, shows it by its top and is to be read again. */
+/* Takes on the switches of this fabric and the size of this plan. A switch that has rebooted, or
+ * that somebody else has written to, shows it by its top and is to be read again. */
 void mirror_align(struct mirror *mirror, const struct fabric *fabric, const struct tables *plan);
 
 /* Leaves it knowing nothing. */

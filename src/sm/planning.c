@@ -1,4 +1,5 @@
 /* The phases that compute: the routes, their proof, and the order in which to write them. */
+#include "route/adopt.h"
 #include "sm/phases.h"
 
 static void mark_left_out(struct sweep *sweep, bool unrouted)
@@ -10,9 +11,22 @@ static void mark_left_out(struct sweep *sweep, bool unrouted)
     }
 }
 
+struct route_options route_options_for(const struct sweep *sweep)
+{
+    static const enum route_engine named[] = {
+        [WISH_AUTO] = ROUTE_AUTO, [WISH_TREE] = ROUTE_TREE, [WISH_GRAPH] = ROUTE_GRAPH};
+    const struct engines *engines = &sweep->policy->engines;
+    return (struct route_options){
+        .engine = named[engines->own],
+        .threads = sweep->context->options.single_threaded,
+        .roots = engines->roots.at,
+        .root_count = engines->roots.count,
+    };
+}
+
 static bool route_from(struct sweep *sweep, const struct baseline *baseline)
 {
-    struct route_options options = sweep->context->options.route;
+    struct route_options options = route_options_for(sweep);
     options.baseline = baseline;
     if (sweep->order->safe_plan)
         options.engine = ROUTE_SAFE;
@@ -20,12 +34,31 @@ static bool route_from(struct sweep *sweep, const struct baseline *baseline)
     return route_fabric(&sweep->scan.fabric, &options, &sweep->routing, &sweep->job_error);
 }
 
+/* True if that settles the matter, for better or worse. Tables that were sound and that a fault has
+ * broken give way to our own, since a repair cannot wait for an operator. */
+static bool take_site_tables(struct sweep *sweep)
+{
+    const struct engines *engines = &sweep->policy->engines;
+    struct error cause;
+    if (route_adopt(&sweep->scan.fabric, &engines->tables, &sweep->routing, &cause))
+        return true;
+    const char *path = sweep->policy->config.lfts_file.text;
+    if (engines->own_is_named || (sweep->installed && !engines->no_fallback)) {
+        faults_add(&sweep->faults, "tables_refused", false, "the tables in %s are not used: %s",
+                   path, cause.text);
+        return false;
+    }
+    error_set(&sweep->job_error, ERROR_INPUT, "the tables in %s are refused: %s", path, cause.text);
+    return true;
+}
+
 /* Moving routes costs nothing while no traffic flows, and a single run cannot rebalance later. */
 static bool has_outgrown_baseline(const struct sweep *sweep)
 {
     const struct manager_options *options = &sweep->context->options;
     const struct drift *drift = &sweep->routing.drift;
-    if (options->route.engine != ROUTE_AUTO && options->route.engine != sweep->routing.engine)
+    enum route_engine engine = route_options_for(sweep).engine;
+    if (engine != ROUTE_AUTO && engine != sweep->routing.engine)
         return true;
     if (!sweep->carries_traffic)
         return drift->links_added || drift->hosts_added;
@@ -40,6 +73,8 @@ static void route_job(void *argument)
         route_from(sweep, NULL);
         return;
     }
+    if (sweep->policy->engines.from_file && take_site_tables(sweep))
+        return;
     if (baseline && !sweep->order->rebalance &&
         (!route_from(sweep, baseline) || !has_outgrown_baseline(sweep)))
         return;
@@ -112,9 +147,9 @@ bool store_plan(struct sweep *sweep)
         memory->baseline_unsaved = sweep->has_fresh_plan = true;
         sweep->new_baseline = NULL;
     }
-    /* Only LIDs that have changed must be on the disk before they are sent. */
+    /* Only LIDs and P_Keys that have changed must be on the disk before they are sent. */
     if (sweep->phase_turn == 0 && !sweep->lids.added && !sweep->lids.moves.count &&
-        sweep->context->options.mode == MANAGE_ALWAYS)
+        !sweep->changes.pkey_tables && sweep->context->options.mode == MANAGE_ALWAYS)
         return false;
     if (memory_is_busy(memory, !sweep->context->options.single_threaded, sweep->now)) {
         sweep->wait_until = sweep->now + JOB_POLL_INTERVAL;

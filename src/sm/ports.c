@@ -15,19 +15,8 @@ static unsigned state_of(const struct port *port)
     return port_info_port_state(&port->info);
 }
 
-static bool is_managed(const struct fabric *fabric, const struct port *port)
-{
-    return port->number == 0 ? port->lid != 0 : link_is_planned(fabric, port);
-}
-
-/* A base port 0 has no state of its own to be set. */
-static bool has_state(const struct fabric *fabric, const struct port *port)
-{
-    return port->number != 0 || switch_info_enhanced_port0(&port_node(fabric, port)->switch_info);
-}
-
-static void send_set(struct sweep *sweep, const struct port *port, struct port_info *info,
-                     enum port_state state)
+void send_port_info(struct sweep *sweep, const struct port *port, struct port_info *info,
+                    enum port_state state)
 {
     const struct fabric *fabric = &sweep->scan.fabric;
     uint32_t modifier = port->number;
@@ -37,6 +26,15 @@ static void send_set(struct sweep *sweep, const struct port *port, struct port_i
     pass_set(&sweep->pass, port_index(fabric, port), ATTR_PORT_INFO, modifier, info, sizeof *info);
 }
 
+/* A link whose partitions are not in place stays down. */
+static bool may_arm(const struct sweep *sweep, const struct port *port)
+{
+    const struct fabric *fabric = &sweep->scan.fabric;
+    return state_of(port) == PORT_INIT && port_has_state(fabric, port) &&
+           pkeys_are_in_place(&sweep->upkeep, port_index(fabric, port)) &&
+           (port->peer == NONE || pkeys_are_in_place(&sweep->upkeep, port->peer));
+}
+
 /* Settings and the step to Armed share one Set, unless the port has refused that. */
 static bool arm(struct sweep *sweep, const struct port *port, bool was_refused)
 {
@@ -44,7 +42,7 @@ static bool arm(struct sweep *sweep, const struct port *port, bool was_refused)
     struct port_plan plan;
     plan_port(sweep, port, &plan);
     enum port_state state = PORT_KEEP;
-    if (state_of(port) == PORT_INIT && has_state(fabric, port) && !(was_refused && plan.differs))
+    if (may_arm(sweep, port) && !(was_refused && plan.differs))
         state = PORT_ARMED;
     /* An adapter takes a new MTU or number of lanes only through a restart of its link. */
     if (plan.link_changes && port_is_active(port) && port_is_end(fabric, port)) {
@@ -52,7 +50,7 @@ static bool arm(struct sweep *sweep, const struct port *port, bool was_refused)
         sweep->repeat = true;
     }
     if (plan.differs || state != PORT_KEEP)
-        send_set(sweep, port, &plan.set, state);
+        send_port_info(sweep, port, &plan.set, state);
     return plan.differs || state != PORT_KEEP;
 }
 
@@ -79,7 +77,7 @@ static bool activate(struct sweep *sweep, const struct port *port)
         return false;
     struct port_info info = port->info;
     port_info_prepare_set(&info);
-    send_set(sweep, port, &info, PORT_ACTIVE);
+    send_port_info(sweep, port, &info, PORT_ACTIVE);
     return true;
 }
 
@@ -91,7 +89,7 @@ static enum step step_on_port(void *context, uint32_t index, uint32_t number)
     if (number > node->port_count)
         return STEP_END;
     const struct port *port = node_port(fabric, node, number);
-    if (!is_managed(fabric, port))
+    if (!port_is_managed(fabric, port))
         return STEP_NEXT;
     if (sweep->ports->goal == PORT_ARMED)
         sweep->changes.ports_configured += arm(sweep, port, false);
@@ -155,11 +153,11 @@ bool count_port_changes(struct sweep *sweep)
 {
     const struct fabric *fabric = &sweep->scan.fabric;
     FOR_EACH (port, fabric->ports) {
-        if (!is_managed(fabric, port))
+        if (!port_is_managed(fabric, port))
             continue;
         struct port_plan plan;
         plan_port(sweep, port, &plan);
-        bool moves = has_state(fabric, port);
+        bool moves = port_has_state(fabric, port);
         sweep->changes.ports_configured += plan.differs || (moves && state_of(port) == PORT_INIT);
         sweep->changes.ports_activated += moves && !port_is_active(port);
     }

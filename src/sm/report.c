@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/random.h"
 #include "fabric/names.h"
 
 static void report_found(struct out *out, const struct fabric *fabric)
@@ -21,16 +20,20 @@ static void report_found(struct out *out, const struct fabric *fabric)
     out_end(out);
 }
 
-static void report_managers(struct out *out, const struct sweep *sweep)
+const char *sm_state_name(unsigned state)
 {
-    static const char *const states[] = {"not active", "discovering", "standby", "master"};
+    static const char *const names[] = {"not active", "discovering", "standby", "master"};
+    return state <= SM_MASTER ? names[state] : "unknown";
+}
+
+void report_managers(struct out *out, const struct sweep *sweep)
+{
     const struct fabric *fabric = &sweep->scan.fabric;
     out_table(out, "other_managers");
     FOR_EACH (rival, sweep->rivals) {
         out_object(out, NULL);
         out_string(out, "port", port_name(fabric, &fabric->ports.at[rival->port]).text);
-        out_string(out, "state",
-                   rival->silent || rival->state > SM_MASTER ? "silent" : states[rival->state]);
+        out_string(out, "state", rival->silent ? "silent" : sm_state_name(rival->state));
         out_uint(out, "priority", rival->priority);
         out_end(out);
     }
@@ -82,6 +85,16 @@ static void report_plan(struct out *out, const struct sweep *sweep)
     out_uint(out, "ports_activated", sweep->changes.ports_activated);
     out_uint(out, "routes_interrupted", sweep->changes.interrupted);
     out_end(out);
+
+    static const char *const tenancies[] = {
+        [TENANCY_OPEN] = "open", [TENANCY_FILE] = "file", [TENANCY_ADOPTED] = "adopted"};
+    out_line(out, "policy");
+    out_string(out, "partitions", tenancies[sweep->upkeep.tenancy]);
+    out_uint(out, "pkey_tables", sweep->changes.pkey_tables);
+    out_uint(out, "lane_tables", sweep->changes.lane_tables);
+    out_uint(out, "keys", sweep->changes.keys);
+    out_uint(out, "congestion_settings", sweep->changes.congestion_settings);
+    out_end(out);
 }
 
 static void report_cost(struct out *out, const struct phase_cost *cost)
@@ -121,7 +134,8 @@ static void summarise_election(struct buffer *text, const struct sweep *sweep)
         buffer_add_string(text, "no other manager leads any more: taking over");
     if (sweep->verdict == VERDICT_FOLLOW)
         buffer_printf(text, ", which %s and has priority %u",
-                      sweep->rival->state == SM_MASTER ? "is master" : "outranks this one", sweep->rival->priority);
+                      sweep->rival->state == SM_MASTER ? "is master" : "outranks this one",
+                      sweep->rival->priority);
 }
 
 void report_summary(struct buffer *text, const struct sweep *sweep)
@@ -149,13 +163,23 @@ void report_summary(struct buffer *text, const struct sweep *sweep)
                   sweep->changes.blocks, total.datagrams, (double)total.time / (double)SECOND);
 }
 
-void report_sweep(struct out *out, const struct sweep *sweep)
+void report_outcome(struct out *out, const struct sweep *sweep)
 {
     static const char *const results[] = {
         [SWEEP_UNCHANGED] = "unchanged",   [SWEEP_YIELDED] = "not_master",
         [SWEEP_FAILED] = "failed",         [SWEEP_PLANNED] = "planned",
         [SWEEP_INCOMPLETE] = "incomplete", [SWEEP_UP] = "up",
     };
+    struct buffer summary = {0};
+    report_summary(&summary, sweep);
+    faults_out(out, &sweep->faults);
+    out_string(out, "result", results[sweep->result]);
+    out_string(out, "summary", summary.bytes);
+    buffer_free(&summary);
+}
+
+void report_sweep(struct out *out, const struct sweep *sweep)
+{
     report_found(out, &sweep->scan.fabric);
     report_managers(out, sweep);
     if (sweep->result >= SWEEP_PLANNED) {
@@ -168,44 +192,18 @@ void report_sweep(struct out *out, const struct sweep *sweep)
     struct phase_cost total = total_cost(sweep);
     report_cost(out, &total);
     out_end(out);
-    faults_out(out, &sweep->faults);
-
-    struct buffer summary = {0};
-    report_summary(&summary, sweep);
-    out_string(out, "result", results[sweep->result]);
-    out_string(out, "summary", summary.bytes);
-    buffer_free(&summary);
+    if (sweep->result == SWEEP_PLANNED && sweep->carries_traffic)
+        out_string(out, "caution",
+                   "a vendor's adaptive routing, if it is on in the switches, overrides these "
+                   "tables and their proof");
+    report_outcome(out, sweep);
 }
 
-static bool log_new_faults(const struct sweep *sweep, const struct sweep *before)
+void report_rebalance_gain(struct out *out, const struct gain *gain)
 {
-    struct guid_map known = {0};
-    bool any = false;
-    if (before && before->verdict == VERDICT_LEAD)
-        FOR_EACH (fault, before->faults.list)
-            guid_map_put(&known, hash_text(fault->text, strlen(fault->text)), 0);
-    FOR_EACH (fault, sweep->faults.list) {
-        if (guid_map_get(&known, hash_text(fault->text, strlen(fault->text))) == NONE) {
-            manager_log(&sweep->context->options, "%s", fault->text);
-            any = true;
-        }
-    }
-    guid_map_free(&known);
-    return any;
-}
-
-bool report_to_log(const struct sweep *sweep, const struct sweep *before)
-{
-    const struct sweep_changes *changes = &sweep->changes;
-    bool has_new_faults = sweep->verdict == VERDICT_LEAD && log_new_faults(sweep, before);
-    if (before && before->result == sweep->result && before->verdict == sweep->verdict &&
-        before->active_ports == sweep->active_ports &&
-        !strcmp(before->error.text, sweep->error.text) && !has_new_faults && !changes->blocks &&
-        !changes->ports_configured && !changes->ports_activated)
-        return false;
-    struct buffer summary = {0};
-    report_summary(&summary, sweep);
-    manager_log(&sweep->context->options, "%s", summary.bytes);
-    buffer_free(&summary);
-    return true;
+    out_line(out, "rebalance");
+    out_real(out, "bisection_now", gain->bisection_now, 3);
+    out_real(out, "bisection_fresh", gain->bisection_fresh, 3);
+    out_uint(out, "table_blocks", gain->blocks);
+    out_end(out);
 }

@@ -1,14 +1,16 @@
-/* Tells what a sweep found, proved and wrote. */
+/* What a sweep found and did, for people and for programs. */
 #pragma once
 
-#include "base/buffer.h"
+#include "route/quality.h"
 #include "sm/sweep.h"
 
-/* Adds members to the object that is open. */
+/* Each of these writes members of the open object. The first holds the next two. */
 void report_sweep(struct out *out, const struct sweep *sweep);
+void report_managers(struct out *out, const struct sweep *sweep);
+void report_outcome(struct out *out, const struct sweep *sweep);
+void report_rebalance_gain(struct out *out, const struct gain *gain);
 
-/* The result in one sentence. */
+/* One line. */
 void report_summary(struct buffer *text, const struct sweep *sweep);
 
-/* Logs what is new since the sweep before, which may be NULL. False if nothing is. */
-bool report_to_log(const struct sweep *sweep, const struct sweep *before);
+const char *sm_state_name(unsigned state);

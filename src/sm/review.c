@@ -7,14 +7,15 @@ static void measure(void *argument)
 {
     struct review *review = argument;
     const struct sweep *sweep = review->subject;
-    quality_gain(&sweep->scan.fabric, &sweep->routing.tables, review->engine, &review->gain, &review->error);
+    struct route_options options = route_options_for(sweep);
+    quality_gain(&sweep->scan.fabric, &sweep->routing.tables, &options, &review->gain,
+                 &review->error);
 }
 
 void review_start(struct review *review, struct sweep *subject)
 {
-    const struct manager_options *options = &subject->context->options;
-    *review = (struct review){.subject = sweep_hold(subject), .serial = subject->serial, .engine = options->route.engine};
-    job_start(&review->job, measure, review, !options->single_threaded);
+    *review = (struct review){.subject = sweep_hold(subject), .serial = subject->serial};
+    job_start(&review->job, measure, review, !subject->context->options.single_threaded);
 }
 
 void review_stop(struct review *review)
@@ -34,14 +35,18 @@ bool review_has_ended(struct review *review)
 
 const struct gain *review_gain(const struct review *review, const struct sweep *sweep)
 {
-    return sweep && !review->subject && review->serial == sweep->serial && !review->error.kind ? &review->gain : NULL;
+    return sweep && !review->subject && review->serial == sweep->serial && !review->error.kind
+               ? &review->gain
+               : NULL;
 }
 
-bool review_calls_for_rebalance(const struct gain *gain, const struct drift *drift, bool plan_is_young)
+bool review_calls_for_rebalance(const struct gain *gain, const struct drift *drift,
+                                bool plan_is_young)
 {
     if (!drift->links_added && !drift->hosts_added)
         return false;
     if (plan_is_young && drift->links_added && !drift->links_lost)
         return true;
-    return gain->bisection_fresh >= gain->bisection_now * (plan_is_young ? GAIN_WORTH_A_YOUNG_PLAN : GAIN_WORTH_ANY_PLAN);
+    return gain->bisection_fresh >=
+           gain->bisection_now * (plan_is_young ? GAIN_WORTH_A_YOUNG_PLAN : GAIN_WORTH_ANY_PLAN);
 }

@@ -9,7 +9,6 @@ struct review {
     struct job job;
     struct sweep *subject; /* while it runs */
     uint64_t serial;       /* of the sweep that the result is about */
-    enum route_engine engine;
     struct gain gain;
     struct error error;
 };
@@ -23,6 +22,7 @@ void review_stop(struct review *review);
 /* NULL unless the result is about this sweep. */
 const struct gain *review_gain(const struct review *review, const struct sweep *sweep);
 
-/* Whether a fabric that has grown should move to a fresh plan unasked. A young plan was probably made
- * while racks were still powering on, and gives way sooner. */
-bool review_calls_for_rebalance(const struct gain *gain, const struct drift *drift, bool plan_is_young);
+/* Whether a fabric that has grown should move to a fresh plan unasked. A young plan was probably
+ * made while racks were still powering on, and gives way sooner. */
+bool review_calls_for_rebalance(const struct gain *gain, const struct drift *drift,
+                                bool plan_is_young);

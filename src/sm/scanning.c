@@ -34,7 +34,8 @@ bool discover(struct sweep *sweep)
     if (earlier)
         scan_copy(&sweep->scan, &earlier->scan);
     /* Clearing a switch's change flag would hide the change from another master. */
-    bool is_master = earlier && earlier->verdict == VERDICT_LEAD && context->election.state == SM_MASTER;
+    bool is_master =
+        earlier && earlier->verdict == VERDICT_LEAD && context->election.state == SM_MASTER;
     discovery_start(discovery, context->engine, &sweep->scan, is_master);
     if (!earlier)
         return true;
@@ -67,6 +68,7 @@ bool take_scan(struct sweep *sweep)
     sweep->repeat |= sweep->discovery.cut_short;
     if (!sweep->has_scan)
         return false;
+    name_map_apply(&sweep->policy->names, &sweep->scan.fabric);
     if (sweep->earlier && sweep->earlier->write_failed)
         recall_refusals(sweep);
     faults_add_from_scan(&sweep->faults, &sweep->scan);
@@ -76,7 +78,8 @@ bool take_scan(struct sweep *sweep)
     /* Being master of nothing would throw away what it knows, and another may lead by the time
      * that the link is back. */
     const struct port *origin = &fabric->ports.at[fabric->origin];
-    if (context->options.mode == MANAGE_ALWAYS && origin->number && port_info_port_state(&origin->info) <= PORT_DOWN) {
+    if (context->options.mode == MANAGE_ALWAYS && origin->number &&
+        port_info_port_state(&origin->info) <= PORT_DOWN) {
         election_start_over(&context->election);
         sweep->has_scan = false;
         sweep->verdict = VERDICT_ALONE;
@@ -89,8 +92,9 @@ bool stop_if_unchanged(struct sweep *sweep)
 {
     const struct sweep *installed = sweep->installed;
     const struct sweep_order *order = sweep->order;
-    if (!installed || sweep->earlier != installed || sweep->discovery.changed || installed->repeat ||
-        installed->active_ports != installed->linked_ports || order->replan || order->rebalance || order->read_all)
+    if (!installed || sweep->earlier != installed || sweep->discovery.changed ||
+        installed->repeat || installed->active_ports != installed->linked_ports || order->replan ||
+        order->rebalance || order->read_all)
         return false;
     sweep->result = SWEEP_UNCHANGED;
     return false;

@@ -1,9 +1,11 @@
 /* When the manager sweeps, and what follows from each sweep. */
-#include "sm/report.h"
+#include "sm/events.h"
 #include "sm/state.h"
 
 /* While an election is open, or the local port has no link. */
 #define LOOK_AGAIN_INTERVAL (250 * MILLISECOND)
+
+#define RETRY_INTERVAL (10 * SECOND)
 
 enum { MOST_REPEATS = 4, MOST_HURRIES = 8 };
 
@@ -14,10 +16,17 @@ static void replace(struct sweep **place, struct sweep *sweep)
     sweep_release(old);
 }
 
+static void step_down(struct manager *manager)
+{
+    administration_withdraw(manager->context.administration);
+    replace(&manager->installed, NULL);
+    manager->context.steward.has_led = false;
+}
+
 void schedule_afresh(struct manager *manager)
 {
+    step_down(manager);
     replace(&manager->running, NULL);
-    replace(&manager->installed, NULL);
     watch_stop(&manager->watch);
     manager->afresh = true;
 }
@@ -45,15 +54,16 @@ static uint64_t next_sweep_at(const struct manager *manager, uint64_t now)
 static void begin_sweep(struct manager *manager, uint64_t now)
 {
     struct sweep_context *context = &manager->context;
+    uint64_t interval = steward_check_interval(context->steward.policy);
     struct sweep *last = manager->last;
     struct sweep *earlier = last && last->has_scan && !manager->afresh ? last : NULL;
     watch_stop(&manager->watch);
+    sync_pause(&manager->copy);
     manager->order = manager->next_order;
     manager->next_order = (struct sweep_order){.hurried = manager->order.hurried};
     manager->order.check_all |= manager->installed && now >= manager->next_check;
     if (manager->order.check_all || !earlier)
-        manager->next_check =
-            context->options.sweep_interval ? now + context->options.sweep_interval : NEVER;
+        manager->next_check = interval == NEVER ? NEVER : now + interval;
     if (!earlier || manager->order.read_all)
         mirror_free(&context->mirror);
     if (!earlier)
@@ -116,8 +126,15 @@ static void schedule_after(struct manager *manager, const struct sweep *sweep, u
     else if (sweep->result == SWEEP_YIELDED)
         manager->next_sweep = now + LOOK_AGAIN_INTERVAL;
     else if (sweep->result == SWEEP_FAILED)
-        manager->next_sweep =
-            now + (options->sweep_interval ? options->sweep_interval : 10 * SECOND);
+        manager->next_sweep = now + RETRY_INTERVAL;
+}
+
+/* Managers change their state without any change to the fabric. */
+static void refresh_rivals(struct sweep *kept, const struct sweep *latest)
+{
+    kept->rivals.count = 0;
+    FOR_EACH (rival, latest->rivals)
+        ARRAY_PUSH(kept->rivals, *rival);
 }
 
 static void end_sweep(struct manager *manager, uint64_t now)
@@ -131,12 +148,15 @@ static void end_sweep(struct manager *manager, uint64_t now)
         sweep->news = manager->last ? manager->last->news : 0;
         if (options->mode == MANAGE_ALWAYS || sweep->plan_failed ||
             (!manager->finished && sweep->result == SWEEP_YIELDED))
-            sweep->news += report_to_log(sweep, manager->last);
+            sweep->news += log_sweep(sweep, manager->last);
         replace(&manager->last, sweep);
     }
-    if (sweep->result == SWEEP_YIELDED) {
-        replace(&manager->installed, NULL);
+    if (sweep->result == SWEEP_UNCHANGED) {
+        refresh_rivals(manager->installed, sweep);
+    } else if (sweep->result == SWEEP_YIELDED) {
+        step_down(manager);
     } else if (sweep->result >= SWEEP_INCOMPLETE) {
+        sync_stop(&manager->copy);
         manager->totals.repairs += sweep->discovery.lost_trunk;
         manager->totals.table_blocks += sweep->changes.blocks;
         replace(&manager->installed, sweep);

@@ -1,8 +1,10 @@
 /* The manager, as the files that make it up see it. */
 #pragma once
 
+#include "sm/administration.h"
 #include "sm/manager.h"
 #include "sm/review.h"
+#include "sm/sync.h"
 #include "sm/watch.h"
 
 struct manager {
@@ -33,9 +35,11 @@ struct manager {
     /* standby.c */
     struct watch watch;
     uint64_t watched; /* the serial of the last sweep that a watch was started from */
-    uint64_t shy_until;
+    struct sync_copy copy;
+    uint64_t following_since;
     uint64_t next_claim;
 
+    struct sync_source source;
     uint64_t last_run;
     bool finished;
     struct error outcome;

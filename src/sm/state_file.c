@@ -11,7 +11,8 @@ bool state_next_words(struct text_file *file, struct state_words *words)
     for (char *line; !words->count && (line = text_file_next_line(file));) {
         line[strcspn(line, "#")] = '\0';
         char *rest = NULL;
-        for (char *word; words->count < STATE_MAX_WORDS && (word = strtok_r(line, " \t,;", &rest)); line = NULL)
+        for (char *word; words->count < STATE_MAX_WORDS && (word = strtok_r(line, " \t,;", &rest));
+             line = NULL)
             words->at[words->count++] = word;
     }
     return words->count > 0;
@@ -19,7 +20,8 @@ bool state_next_words(struct text_file *file, struct state_words *words)
 
 bool state_is_setting(const struct state_words *words, const char *name, uint64_t *value)
 {
-    return words->count == 2 && strcmp(words->at[0], name) == 0 && number_parse(words->at[1], value);
+    return words->count == 2 && strcmp(words->at[0], name) == 0 &&
+           number_parse(words->at[1], value);
 }
 
 bool state_file_read(struct text_file *file, const char *kind, unsigned version,
@@ -32,12 +34,14 @@ bool state_file_read(struct text_file *file, const char *kind, unsigned version,
     if (!state_next_words(file, &words) || !state_is_setting(&words, title, &number))
         return FAIL_AT_LINE(file, error, "damaged: it does not start with \"%s VERSION\"", title);
     if (number != version)
-        return FAIL_AT_LINE(file, error, "format %" PRIu64 " is not known to this ibweave, which reads format %u",
-                            number, version);
+        return FAIL_AT_LINE(
+            file, error, "format %" PRIu64 " is not known to this ibweave, which reads format %u",
+            number, version);
     for (uint64_t lines = 0; state_next_words(file, &words); lines++) {
         if (state_is_setting(&words, "end", &number))
             return (number == lines && !state_next_words(file, &words)) ||
-                   FAIL_AT_LINE(file, error, "damaged: the \"end\" line does not count the lines before it");
+                   FAIL_AT_LINE(file, error,
+                                "damaged: the \"end\" line does not count the lines before it");
         if (!read_line(context, file, &words, error))
             return false;
     }

@@ -10,7 +10,7 @@
 enum { STATE_MAX_WORDS = 4 };
 
 struct state_words {
-    const char *at[STATE_MAX_WORDS];
+    char *at[STATE_MAX_WORDS];
     unsigned count;
 };
 

@@ -14,4 +14,3 @@ void store_close(struct store *store);
 
 /* The path of a file in the folder, to free; NULL if there is no such file. */
 char *store_find(const struct store *store, const char *name);
-

@@ -8,6 +8,9 @@ static bool stop_if_dry_run(struct sweep *sweep)
     if (sweep->context->options.mode == MANAGE_DRY_RUN) {
         count_table_changes(sweep);
         count_port_changes(sweep);
+        sweep->changes.keys = count_key_changes(sweep);
+        sweep->changes.lane_tables = count_lane_changes(sweep);
+        sweep->changes.congestion_settings = count_congestion_changes(sweep);
         sweep->result = SWEEP_PLANNED;
     }
     return false;
@@ -18,13 +21,29 @@ static const struct {
     const char *name;
     bool (*start)(struct sweep *sweep);
 } phases[] = {
-    {"discover", discover},  {NULL, take_scan},        {"elect", ask_rivals},
-    {NULL, judge_rivals},    {NULL, yield_to_rival},   {NULL, stop_if_unchanged},
-    {"assign", assign_lids}, {"route", choose_routes}, {"prove", prove_routes},
-    {"read", read_tables},   {"order", order_writes},  {NULL, stop_if_dry_run},
-    {"store", store_plan},   {"arm", arm_ports},       {"join", activate_trunks},
-    {"write", write_tops},   {NULL, write_waves},      {"activate", activate_ports},
-    {NULL, confirm_ports},
+    /* clang-format off */
+    {"discover", discover}, {NULL, take_scan},
+    {"elect", ask_rivals}, {NULL, judge_rivals}, {NULL, yield_to_rival},
+    {"renew", renew_leases}, {NULL, stop_if_unchanged},
+    {"assign", assign_lids}, {NULL, begin_upkeep}, {NULL, review_hosts},
+    {"partition", read_pkeys}, {"partition", look_for_tenants}, {NULL, plan_pkeys},
+    {"route", choose_routes},
+    {"prove", prove_routes},
+    {"call", take_charge_of_hosts},
+    {"read", read_tables},
+    {"prune", prune_multicast},
+    {"order", order_writes}, {NULL, stop_if_dry_run},
+    {"store", store_plan},
+    {"partition", write_pkeys}, {NULL, confirm_pkeys},
+    {"arm", arm_ports},
+    {"protect", protect_ports},
+    {"join", activate_trunks},
+    {"write", write_tops}, {NULL, write_waves},
+    {"lanes", write_lanes}, {NULL, publish},
+    {"activate", activate_ports},
+    {"call", call_hosts},
+    {"congestion", set_congestion}, {NULL, confirm_congestion}, {NULL, confirm_ports},
+    /* clang-format on */
 };
 _Static_assert(COUNT_OF(phases) <= SWEEP_MAX_PHASES, "each phase has room for its cost");
 
@@ -38,7 +57,9 @@ struct sweep *sweep_create(struct sweep_context *context, struct sweep *earlier,
     sweep->earlier = earlier;
     sweep->installed = installed;
     sweep->order = order;
+    sweep->policy = policy_hold(context->steward.policy);
     sweep->scan = SCAN_EMPTY;
+    sweep->scan.keys = &context->steward.keys;
     /* A single run reports on all its sweeps as one. */
     if (earlier && context->options.mode == MANAGE_ONCE && earlier->result >= SWEEP_INCOMPLETE) {
         memcpy(sweep->costs, earlier->costs, sizeof sweep->costs);
@@ -84,6 +105,9 @@ void sweep_release(struct sweep *sweep)
     proof_free(&sweep->proof);
     faults_free(&sweep->faults);
     free(sweep->holds_plan);
+    upkeep_free(&sweep->upkeep);
+    applied_policy_release(sweep->applied);
+    policy_release(sweep->policy);
     free(sweep);
 }
 

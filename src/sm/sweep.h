@@ -11,7 +11,9 @@
 #include "sm/memory.h"
 #include "sm/mirror.h"
 #include "sm/options.h"
+#include "sm/steward.h"
 #include "sm/traps.h"
+#include "sm/upkeep.h"
 
 enum { SWEEP_MAX_PHASES = 48 };
 
@@ -19,6 +21,8 @@ enum { SWEEP_MAX_PHASES = 48 };
 struct sweep_context {
     struct manager_options options;
     struct engine *engine;
+    struct steward steward;
+    struct administration *administration; /* NULL unless the manager keeps running */
     struct election election;
     struct memory memory;
     struct mirror mirror;
@@ -59,6 +63,10 @@ struct sweep_changes {
     uint32_t switches;
     uint32_t ports_configured;
     uint32_t ports_activated;
+    uint32_t pkey_tables;
+    uint32_t lane_tables;
+    uint32_t keys;
+    uint32_t congestion_settings;
     uint64_t interrupted; /* entries that had to be taken out for a pause, to avoid a loop */
 };
 
@@ -70,6 +78,7 @@ struct sweep {
     const struct sweep *installed; /* whose tables the switches hold, the same */
     const struct sweep_order *order;
 
+    struct policy *policy;
     struct scan scan;
     ARRAY(struct rival) rivals;
     enum verdict verdict;
@@ -78,6 +87,8 @@ struct sweep {
     uint64_t subnet_prefix;
     bool carries_traffic; /* when the sweep began */
     uint64_t planned_at;
+    struct upkeep upkeep;
+    struct applied_policy *applied;
     struct left_out left_out;
     struct baseline *new_baseline; /* until it is proved, and the memory takes it */
     struct routing routing;
@@ -131,6 +142,9 @@ void sweep_release(struct sweep *sweep);
 
 /* Returns when to call again, unless a reply comes first. It is over once `result` is set. */
 uint64_t sweep_run(struct sweep *sweep, uint64_t now);
+
+/* For a fresh plan, as the sweep's policy asks. */
+struct route_options route_options_for(const struct sweep *sweep);
 
 /* The longest that a packet can stay in any of the switches. */
 uint64_t packet_lifetime(const struct fabric *fabric);

@@ -21,8 +21,9 @@ static void on_sm_info(struct request *request, const struct reply *reply)
     struct watch *watch = request->context;
     if (reply->outcome == OUTCOME_ANSWERED)
         heard(watch);
-    if (reply->mad && (reply->outcome == OUTCOME_REFUSED ||
-                       sm_info_sm_state((const void *)smp_data((const struct smp *)reply->mad)) != SM_MASTER))
+    if (reply->mad &&
+        (reply->outcome == OUTCOME_REFUSED ||
+         sm_info_sm_state((const void *)smp_data((const struct smp *)reply->mad)) != SM_MASTER))
         watch->sighting = MASTER_GONE;
 }
 
@@ -52,11 +53,13 @@ static void ask(struct watch *watch, uint32_t port, unsigned attribute)
     struct scan *scan = &watch->sweep->scan;
     bool is_witness = attribute == ATTR_PORT_INFO;
     /* The two take the same route, and another at the next poll. */
-    struct request *request = scan_new_request(watch->engine, scan, port, METHOD_GET, attribute, watch->polls % 8);
+    struct request *request =
+        scan_new_request(watch->engine, scan, port, METHOD_GET, attribute, watch->polls % 8);
     if (!request)
         return;
     mad_set_modifier(&request->header, is_witness ? scan->fabric.ports.at[port].number : 0);
-    request->timeout_ms = is_witness ? WITNESS_TIMEOUT_MS : (uint32_t)(MASTER_ANSWERS_WITHIN / MILLISECOND);
+    request->timeout_ms =
+        is_witness ? WITNESS_TIMEOUT_MS : (uint32_t)(MASTER_ANSWERS_WITHIN / MILLISECOND);
     request->ops = is_witness ? &witness_ops : &sm_info_ops;
     request->context = watch;
     engine_submit(watch->engine, request);
@@ -75,9 +78,11 @@ static void poll_master(struct watch *watch)
     watch->next_poll = watch->now + (is_urgent ? URGENT_POLL_INTERVAL : POLL_INTERVAL);
 }
 
-void watch_start(struct watch *watch, struct engine *engine, struct sweep *sweep, uint64_t patience, uint64_t now)
+void watch_start(struct watch *watch, struct engine *engine, struct sweep *sweep, uint64_t patience,
+                 uint64_t now)
 {
-    *watch = (struct watch){.engine = engine, .sweep = sweep_hold(sweep), .patience = patience, .now = now};
+    *watch = (struct watch){
+        .engine = engine, .sweep = sweep_hold(sweep), .patience = patience, .now = now};
     heard(watch);
 }
 

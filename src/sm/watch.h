@@ -1,7 +1,7 @@
 /* A standby's watch on the master.
  *
- * Silence alone proves nothing, as the path may be losing packets. So while the master is silent the
- * switch that it hangs on is asked too, as a witness: it shares the path, and sees the link. */
+ * Silence alone proves nothing, as the path may be losing packets. So while the master is silent
+ * the switch that it hangs on is asked too, as a witness: it shares the path, and sees the link. */
 #pragma once
 
 #include "sm/sweep.h"

@@ -5,9 +5,8 @@
 
 static const struct sweep *run_once(struct rig *rig, int lmc)
 {
-    struct manager_options options = MANAGER_DEFAULTS;
-    options.mode = MANAGE_ONCE;
-    options.lmc = lmc;
+    struct manager_options options =
+        rig_options(rig, MANAGE_ONCE, lmc == LMC_AS_FOUND ? "#%d" : "lmc %d", lmc);
     return rig_settle(rig, rig_start(rig, NULL, options));
 }
 

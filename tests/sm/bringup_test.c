@@ -51,8 +51,8 @@ static void random_fabrics_come_up_at_any_lmc(void **state)
         random_fabric(&rig.fabric, &random);
         rig_power_on(&rig,
                      (struct sim_options){.seed = seed, .hop_latency = seed % 3 * MICROSECOND});
-        struct manager_options options = in_mode(MANAGE_ONCE);
-        options.lmc = (int)random_below(&random, 3);
+        struct manager_options options =
+            rig_options(&rig, MANAGE_ONCE, "lmc %u", random_below(&random, 3));
         struct rig_manager *manager = rig_start(&rig, NULL, options);
         rig_settle(&rig, manager);
         if (rig.fabric.ports.at[rig.fabric.origin].peer != NONE)
@@ -66,10 +66,7 @@ static void a_second_run_from_anywhere_moves_no_lid_and_writes_no_block(void **s
     (void)state;
     struct rig rig;
     rig_open(&rig, "fattree3:6,cut-links=5");
-    struct manager_options first = in_mode(MANAGE_ONCE);
-    first.lmc = 2;
-    first.subnet_prefix = UINT64_C(0xfec0000000000007);
-    bring_up(&rig, NULL, first);
+    bring_up(&rig, NULL, rig_options(&rig, MANAGE_ONCE, "lmc 2\nsubnet_prefix 0xfec0000000000007"));
     uint64_t sets = sim_totals(rig.sim)->sets;
     bring_up(&rig, NULL, in_mode(MANAGE_ONCE));
     assert_int_equal(sim_totals(rig.sim)->sets, sets);
@@ -81,7 +78,7 @@ static void a_second_run_from_anywhere_moves_no_lid_and_writes_no_block(void **s
     const struct port_info *info = info_of(&rig, "node00007");
     assert_int_equal(port_info_lid(info), lid);
     assert_int_equal(port_info_lmc(info), 2);
-    assert_int_equal(port_info_gid_prefix(info), first.subnet_prefix);
+    assert_int_equal(port_info_gid_prefix(info), 0xfec0000000000007);
     assert_int_equal(port_info_master_sm_lid(info), port_info_lid(info_of(&rig, "node00020")));
     rig_close(&rig);
 }
@@ -109,8 +106,7 @@ static void a_fabric_with_a_live_master_is_left_alone(void **state)
     rig_open(&rig, "fattree2:4");
     rig_settle(&rig, rig_start(&rig, NULL, MANAGER_DEFAULTS));
     uint16_t master = port_info_lid(info_of(&rig, "node00000"));
-    struct manager_options pushy = in_mode(MANAGE_ONCE);
-    pushy.priority = 9;
+    struct manager_options pushy = rig_options(&rig, MANAGE_ONCE, "sm_priority 9");
     assert_int_equal(rig_settle(&rig, rig_start(&rig, "node00005", pushy))->result, SWEEP_YIELDED);
     assert_int_equal(port_info_master_sm_lid(info_of(&rig, "node00003")), master);
 

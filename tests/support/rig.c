@@ -31,6 +31,9 @@ void rig_close(struct rig *rig)
 {
     for (unsigned i = 0; i < RIG_MANAGERS; i++)
         rig_kill(&rig->managers[i]);
+    FOR_EACH (policy, rig->policies)
+        policy_release(*policy);
+    ARRAY_FREE(rig->policies);
     sim_destroy(rig->sim);
     fabric_free(&rig->fabric);
 }
@@ -59,13 +62,29 @@ static void keep_line(void *context, const char *text)
     buffer_printf(context, "%s\n", text);
 }
 
+struct manager_options rig_options(struct rig *rig, enum manager_mode mode, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    struct path path = scratch_file("opensm.conf", text.bytes);
+    buffer_free(&text);
+    struct error error;
+    struct policy *policy =
+        policy_load(&(struct policy_source){.config_file = path.text}, NULL, &error);
+    assert_ok(policy, error);
+    ARRAY_PUSH(rig->policies, policy);
+    return (struct manager_options){.mode = mode, .policy = policy};
+}
+
 struct rig_manager *rig_start(struct rig *rig, const char *host, struct manager_options options)
 {
     struct rig_manager *place = rig->managers;
     while (place->manager)
         assert_true(++place < rig->managers + RIG_MANAGERS);
     options.single_threaded = true;
-    options.route.threads = 1;
     options.log = keep_line;
     options.log_context = &place->log;
     struct error error;

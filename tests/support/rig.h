@@ -20,6 +20,7 @@ struct rig {
     struct sim *sim;
     uint64_t now;
     struct rig_manager managers[RIG_MANAGERS];
+    ARRAY(struct policy *) policies;
 
     /* Optional: whatever else is on the fabric. It returns when to be called again. */
     uint64_t (*actor)(void *context, uint64_t now);
@@ -36,6 +37,10 @@ void rig_close(struct rig *rig);
 /* Indices into the rig's fabric, by any name. */
 uint32_t rig_node(const struct rig *rig, const char *name);
 uint32_t rig_port(const struct rig *rig, const char *name);
+
+/* Options with a policy made of these lines of opensm.conf. It lasts until the rig is closed. */
+__attribute__((format(printf, 3, 4))) struct manager_options
+rig_options(struct rig *rig, enum manager_mode mode, const char *format, ...);
 
 /* Starts a manager on the named host, or with NULL on the first. */
 struct rig_manager *rig_start(struct rig *rig, const char *host, struct manager_options options);
