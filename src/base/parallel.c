@@ -44,3 +44,16 @@ void parallel_for(unsigned threads, uint32_t jobs,
     while (started)
         pthread_join(helpers[--started], NULL);
 }
+
+enum { HUGE_PAGE = 2 << 20 };
+
+static void touch_page(void *context, uint32_t job, unsigned worker)
+{
+    (void)worker;
+    ((uint8_t *)context)[(size_t)job * HUGE_PAGE] = 0;
+}
+
+void parallel_touch(unsigned threads, uint8_t *pages, size_t size)
+{
+    parallel_for(threads, (uint32_t)(size / HUGE_PAGE), touch_page, pages);
+}

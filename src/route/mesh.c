@@ -129,6 +129,14 @@ uint32_t mesh_megabits(const struct port *port, const struct port *peer)
     return slower ? slower : link_megabits(WIDTH_4X, SPEED_SDR);
 }
 
+uint32_t mesh_fastest(const struct mesh *mesh)
+{
+    uint32_t fastest = 0;
+    FOR_EACH (channel, mesh->channels)
+        fastest = channel->megabits > fastest ? channel->megabits : fastest;
+    return fastest;
+}
+
 static void add_fabric_switch(struct mesh *mesh, const struct fabric *fabric, uint32_t index,
                               bool with_unrouted)
 {

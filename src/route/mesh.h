@@ -66,6 +66,9 @@ void mesh_spread_to_rest(const struct mesh *mesh, uint16_t *queue, uint32_t coun
 /* The two ends can differ while a link retrains. An unknown rate counts as a slow one. */
 uint32_t mesh_megabits(const struct port *port, const struct port *peer);
 
+/* In megabits; 0 with no channels. */
+uint32_t mesh_fastest(const struct mesh *mesh);
+
 /* NONE if the port is no channel. */
 static inline uint32_t mesh_channel(const struct mesh *mesh, uint32_t s, unsigned port)
 {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/parallel.h"
+
 static void lay_out_grid(struct baseline *plan)
 {
     uint32_t switches = plan->mesh.switches.count;
@@ -14,7 +16,7 @@ static void lay_out_grid(struct baseline *plan)
     }
     plan->first_column[switches] = plan->column_count;
     /* An odd number of cache lines, so that a column spreads over the whole cache. */
-    plan->stride = ((plan->column_count / 64 + 1) | 1) * (size_t)64;
+    plan->stride = (((plan->column_count + PLAN_OVERREAD) / 64 + 1) | 1) * (size_t)64;
     plan->grid = alloc_pages(switches * plan->stride);
 }
 
@@ -31,6 +33,7 @@ static bool plan_as_tree(struct baseline *plan, unsigned threads)
 void plan_routes(struct baseline *plan, unsigned threads)
 {
     lay_out_grid(plan);
+    parallel_touch(threads, plan->grid, plan->mesh.switches.count * plan->stride);
     if (plan->wanted == ROUTE_SAFE) {
         plan->engine = ROUTE_SAFE;
         safe_plan(plan);

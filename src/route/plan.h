@@ -8,6 +8,9 @@
 #include "route/baseline.h"
 #include "route/mesh.h"
 
+/* So many entries can be read from any column on, or from the one past the last. */
+enum { PLAN_OVERREAD = 16 };
+
 struct turn {
     uint32_t in; /* channels */
     uint32_t out;

@@ -86,31 +86,39 @@ static uint32_t choose_column(const struct baseline *plan, const struct destinat
     return plan->first_column[home] + (place + destination->offset) % plan_columns(plan, home);
 }
 
+/* LIDs in a row that take columns in a row. */
+struct run {
+    uint32_t lid;
+    uint32_t column;
+};
+
 struct copying {
     const struct baseline *plan;
     const struct routing *routing;
-    const uint32_t *column; /* by LID */
+    ARRAY(struct run) runs;
 };
 
+/* Each run is copied at full length, and the next one overwrites what was too much. */
 static void copy_rows(void *context, uint32_t job, unsigned worker)
 {
     (void)worker;
     const struct copying *work = context;
     const struct tables *tables = &work->routing->tables;
-    const uint32_t *column = work->column;
-    size_t size = tables_row_size(tables);
+    const struct run *runs = work->runs.at;
+    const struct run *end = runs + work->runs.count;
+    uint8_t row[LID_MAX_UNICAST + 1 + PLAN_OVERREAD];
     for (uint32_t index = job * ROWS_PER_JOB;
          index < (job + 1) * ROWS_PER_JOB && index < tables->switch_count; index++) {
         uint32_t s = work->routing->mesh->by_fabric_index[index];
-        uint8_t *row = tables_row(tables, index);
         if (s >= work->plan->mesh.switches.count) {
-            memset(row, NO_ROUTE, size);
+            memset(tables_row(tables, index), NO_ROUTE, tables_row_size(tables));
             continue;
         }
         const uint8_t *planned = plan_row(work->plan, s);
-#pragma GCC unroll 8
-        for (size_t lid = 0; lid < size; lid++)
-            row[lid] = planned[column[lid]];
+#pragma GCC unroll 4
+        for (const struct run *run = runs; run < end; run++)
+            memcpy(row + run->lid, planned + run->column, PLAN_OVERREAD);
+        memcpy(tables_row(tables, index), row, tables_row_size(tables));
     }
 }
 
@@ -118,16 +126,22 @@ static void copy_plan(const struct baseline *plan, const struct destination *des
                       struct routing *routing, unsigned threads)
 {
     const struct tables *tables = &routing->tables;
-    uint32_t *column = NEW_ARRAY(uint32_t, tables_row_size(tables));
-    for (size_t lid = 0; lid < tables_row_size(tables); lid++)
-        column[lid] = choose_column(plan, &destinations[lid], routing);
-    struct copying work = {plan, routing, column};
+    struct copying work = {.plan = plan, .routing = routing};
+    struct run last = {0};
+    for (uint32_t lid = 0; lid < tables_row_size(tables); lid++) {
+        uint32_t column = choose_column(plan, &destinations[lid], routing);
+        if (!lid || lid - last.lid == PLAN_OVERREAD || column - last.column != lid - last.lid) {
+            last = (struct run){lid, column};
+            ARRAY_PUSH(work.runs, last);
+        }
+    }
+    parallel_touch(threads, tables->ports, tables->switch_count * tables_row_size(tables));
     parallel_for(threads, (tables->switch_count + ROWS_PER_JOB - 1) / ROWS_PER_JOB, copy_rows,
                  &work);
     for (size_t lid = 0; lid < tables_row_size(tables); lid++)
         if (destinations[lid].switch_index != NONE)
             tables_row(tables, destinations[lid].switch_index)[lid] = destinations[lid].port;
-    free(column);
+    ARRAY_FREE(work.runs);
 }
 
 bool route_fabric(const struct fabric *fabric, const struct route_options *options,

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "base/sort.h"
+#include "route/balance.h"
 #include "route/levels.h"
 #include "route/mend.h"
 #include "route/order.h"
@@ -16,6 +17,7 @@ struct worker {
     struct mender *mender;
     uint16_t *pathless;
     uint64_t pathless_pairs; /* of hosts with no path up and then down */
+    bool met_detour;         /* a link up that is not on a shortest way to some host */
 };
 
 struct tree {
@@ -27,6 +29,7 @@ struct tree {
     struct trunks trunks;
     uint8_t **rows;
     ARRAY(uint16_t) homes;           /* the switches that have hosts */
+    bool *has_pathless;              /* by place in `homes` */
     uint32_t inverse[MAX_PORTS + 1]; /* for remainder_of */
     struct worker workers[PARALLEL_MAX_THREADS];
 };
@@ -175,45 +178,36 @@ static void choose_ports(const struct tree *tree, const struct slope_ways *ways,
             row[d] = good[remainder_of(turn[d], good_count, inverse[good_count])];
 }
 
-static void mend_pathless(struct tree *tree, struct worker *worker, uint32_t lane, uint32_t home)
-{
-    const struct baseline *plan = tree->plan;
-    const struct mesh *mesh = &plan->mesh;
-    uint32_t count = 0;
-    for (uint32_t s = 0; s < mesh->switches.count; s++) {
-        if (worker->ways[s].length[lane] == SLOPE_FAR &&
-            mesh->switches.at[s].part == mesh->switches.at[home].part) {
-            worker->pathless[count++] = (uint16_t)s;
-            worker->pathless_pairs += (uint64_t)plan_hosts(plan, s) * plan_hosts(plan, home);
-        }
-    }
-    for (uint32_t d = plan->first_column[home]; d < plan->first_column[home + 1]; d++)
-        mend_column(worker->mender, &(struct column){tree->rows, d, home, hash64(d)},
-                    worker->pathless, count);
-}
-
 static void route_to_hosts(struct tree *tree, uint32_t first, struct worker *worker)
 {
     const struct baseline *plan = tree->plan;
+    const struct mesh *mesh = &plan->mesh;
     const uint16_t *homes = tree->homes.at + first;
     uint32_t count =
         tree->homes.count - first < SLOPE_LANES ? tree->homes.count - first : SLOPE_LANES;
-    bool has_pathless[SLOPE_LANES] = {0};
+    bool met_detour = false;
     slope_measure(&tree->by_level, homes, count, worker->ways);
-    for (uint32_t s = 0; s < plan->mesh.switches.count; s++) {
+    for (uint32_t s = 0; s < mesh->switches.count; s++) {
         const struct slope_ways *ways = &worker->ways[s];
+        uint32_t parents;
+        slope_hops(&tree->by_level, s, UP, &parents);
         for (uint32_t lane = 0; lane < count; lane++) {
-            has_pathless[lane] |= ways->length[lane] == SLOPE_FAR;
+            uint32_t home = homes[lane];
+            met_detour |=
+                ways->descent[lane] == SLOPE_FAR && (uint32_t)ways->choices[lane] != parents;
             if (ways->choices[lane] > 1)
-                choose_ports(tree, worker->ways, lane, s, homes[lane]);
+                choose_ports(tree, worker->ways, lane, s, home);
             else
-                memset(tree->rows[s] + plan->first_column[homes[lane]], ways->port[lane],
-                       plan_columns(plan, homes[lane]));
+                memset(tree->rows[s] + plan->first_column[home], ways->port[lane],
+                       plan_columns(plan, home));
+            if (ways->length[lane] == SLOPE_FAR &&
+                mesh->switches.at[s].part == mesh->switches.at[home].part) {
+                tree->has_pathless[first + lane] = true;
+                worker->pathless_pairs += (uint64_t)plan_hosts(plan, s) * plan_hosts(plan, home);
+            }
         }
     }
-    for (uint32_t lane = 0; lane < count; lane++)
-        if (has_pathless[lane])
-            mend_pathless(tree, worker, lane, homes[lane]);
+    worker->met_detour |= met_detour;
 }
 
 static uint32_t jobs_for(uint32_t targets)
@@ -221,45 +215,100 @@ static uint32_t jobs_for(uint32_t targets)
     return (targets + SLOPE_LANES - 1) / SLOPE_LANES;
 }
 
-static void run_job(void *context, uint32_t job, unsigned worker_index)
+static void fill_job(void *context, uint32_t job, unsigned worker_index)
 {
     struct tree *tree = context;
-    const struct mesh *mesh = &tree->plan->mesh;
     struct worker *worker = &tree->workers[worker_index];
-    if (!worker->ways) {
-        worker->ways = NEW_ARRAY(struct slope_ways, mesh->switches.count);
-        worker->mender = mender_new(mesh);
-        worker->pathless = NEW_ARRAY(uint16_t, mesh->switches.count);
-    }
+    if (!worker->ways)
+        worker->ways = NEW_ARRAY(struct slope_ways, tree->plan->mesh.switches.count);
     if (job < jobs_for(tree->homes.count))
         route_to_hosts(tree, job * SLOPE_LANES, worker);
     else
         route_to_switches(tree, (job - jobs_for(tree->homes.count)) * SLOPE_LANES, worker->ways);
 }
 
-/* False if too many pairs of hosts have no path up and then down. */
-static bool fill_grid(struct tree *tree, unsigned threads)
+/* Gives a route to the switches that have no path up and then down to one home. */
+static void mend_job(void *context, uint32_t job, unsigned worker_index)
+{
+    struct tree *tree = context;
+    const struct baseline *plan = tree->plan;
+    struct worker *worker = &tree->workers[worker_index];
+    uint32_t home = tree->homes.at[job];
+    if (!tree->has_pathless[job])
+        return;
+    if (!worker->mender) {
+        worker->mender = mender_new(&plan->mesh);
+        worker->pathless = NEW_ARRAY(uint16_t, plan->mesh.switches.count);
+    }
+    uint32_t count = 0;
+    for (uint32_t s = 0; s < plan->mesh.switches.count; s++)
+        if (tree->rows[s][plan->first_column[home]] == NO_ROUTE)
+            worker->pathless[count++] = (uint16_t)s;
+    for (uint32_t d = plan->first_column[home]; d < plan->first_column[home + 1]; d++) {
+        /* With no hosts' traffic to spread, the last column's entry is worth trying first. */
+        for (uint32_t i = 0; i < count && d > plan->first_column[home]; i++)
+            if (!plan_hosts(plan, worker->pathless[i]))
+                tree->rows[worker->pathless[i]][d] = tree->rows[worker->pathless[i]][d - 1];
+        mend_column(worker->mender, &(struct column){tree->rows, d, home, hash64(d)},
+                    worker->pathless, count);
+    }
+}
+
+/* Whether all switches of a level have as many links, and all links up from it one rate. */
+static bool levels_are_uniform(const struct tree *tree)
+{
+    const struct mesh *mesh = &tree->plan->mesh;
+    uint32_t degree[TREE_MAX_LEVELS + 1] = {0};
+    uint32_t megabits[TREE_MAX_LEVELS + 1] = {0};
+    FOR_EACH (channel, mesh->channels) {
+        uint16_t level = tree->level[channel->from];
+        if (tree->level[channel->to] < level)
+            continue;
+        if (degree[level] && (degree[level] != mesh_degree(mesh, channel->from) ||
+                              megabits[level] != channel->megabits))
+            return false;
+        degree[level] = mesh_degree(mesh, channel->from);
+        megabits[level] = channel->megabits;
+    }
+    return true;
+}
+
+/* False if too many pairs of hosts have no path up and then down, unless it `must`. */
+static bool fill_grid(struct tree *tree, bool must, unsigned threads)
 {
     struct baseline *plan = tree->plan;
     uint32_t switches = plan->mesh.switches.count;
     tree->rows = plan_rows(plan);
+    tree->has_pathless = NEW_ARRAY(bool, switches);
     for (uint32_t s = 0; s < switches; s++)
         if (plan_hosts(plan, s))
             ARRAY_PUSH(tree->homes, (uint16_t)s);
     for (uint32_t count = 1; count <= MAX_PORTS; count++)
         tree->inverse[count] = UINT32_MAX / count + 1;
-    parallel_for(threads, jobs_for(tree->homes.count) + jobs_for(switches), run_job, tree);
+    parallel_for(threads, jobs_for(tree->homes.count) + jobs_for(switches), fill_job, tree);
+
     uint64_t pathless_pairs = 0;
-    for (struct worker *worker = tree->workers; worker < tree->workers + PARALLEL_MAX_THREADS;
-         worker++) {
-        pathless_pairs += worker->pathless_pairs;
-        free(worker->ways);
-        free(worker->pathless);
-        mender_free(worker->mender);
+    bool is_regular = levels_are_uniform(tree);
+    for (unsigned i = 0; i < PARALLEL_MAX_THREADS; i++) {
+        pathless_pairs += tree->workers[i].pathless_pairs;
+        is_regular &= !tree->workers[i].met_detour;
+    }
+    uint64_t hosts = plan->host_ports.count;
+    bool fits = must || 10 * pathless_pairs <= hosts * hosts;
+    if (fits && !is_regular)
+        balance_hosts(plan, &tree->by_level, tree->homes.at, tree->homes.count);
+    if (fits && memchr(tree->has_pathless, true, tree->homes.count))
+        parallel_for(threads, tree->homes.count, mend_job, tree);
+
+    for (unsigned i = 0; i < PARALLEL_MAX_THREADS; i++) {
+        free(tree->workers[i].ways);
+        free(tree->workers[i].pathless);
+        mender_free(tree->workers[i].mender);
     }
     free(tree->rows);
+    free(tree->has_pathless);
     ARRAY_FREE(tree->homes);
-    return 10 * pathless_pairs <= (uint64_t)plan->host_ports.count * plan->host_ports.count;
+    return fits;
 }
 
 bool tree_plan(struct baseline *plan, unsigned threads)
@@ -274,7 +323,7 @@ bool tree_plan(struct baseline *plan, unsigned threads)
         tree.sequence = order_rank_channels(&plan->mesh, plan->precedence);
         find_slopes(&tree);
         trunks_choose(&tree.trunks, plan, &tree.by_level, tree.level);
-        fits = fill_grid(&tree, threads) || must;
+        fits = fill_grid(&tree, must, threads);
         trunks_free(&tree.trunks);
         slope_free(&tree.by_level);
         slope_free(&tree.by_order);
