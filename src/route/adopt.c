@@ -5,6 +5,8 @@
 #include "route/baseline.h"
 #include "route/prove.h"
 
+enum { MOST_ROOTS = 32 };
+
 static bool is_used(const struct mesh *mesh, const struct turns *turns, uint32_t in, uint32_t out)
 {
     const struct channel *channel = &mesh->channels.at[in];
@@ -56,15 +58,16 @@ static bool admit_branch(struct admission *admission, uint32_t c)
     return true;
 }
 
-/* Grows a spanning tree over each part, breadth first. False if some switch cannot be added. */
-static bool grow_spanning(struct admission *admission)
+/* Grows a spanning tree over each part, breadth first, from `root` in its part. False if some
+ * switch cannot be added. */
+static bool grow_spanning(struct admission *admission, uint32_t root)
 {
     struct mesh *mesh = admission->mesh;
     uint16_t *queue = NEW_ARRAY(uint16_t, mesh->switches.count);
     bool *queued = NEW_ARRAY(bool, mesh->switches.count);
     uint32_t count = 0;
     for (uint32_t s = 0; s < mesh->switches.count; s++)
-        if (mesh->switches.at[s].part == s)
+        if (s == root || (mesh->switches.at[s].part == s && mesh->switches.at[root].part != s))
             queued[queue[count++] = (uint16_t)s] = true;
     for (uint32_t i = 0; i < count; i++) {
         mesh->position[queue[i]] = (uint16_t)i;
@@ -81,10 +84,9 @@ static bool grow_spanning(struct admission *admission)
     return count == mesh->switches.count;
 }
 
-static bool rank_anew(struct mesh *mesh, const struct turns *turns)
+static bool rank_from(struct mesh *mesh, const struct turns *turns, uint32_t root)
 {
     struct admission admission;
-    mesh->hubs.count = 0;
     free(mesh->spanning);
     mesh->spanning = NEW_ARRAY(bool, mesh->channels.count);
     rank_by_turns(mesh, turns);
@@ -93,9 +95,19 @@ static bool rank_anew(struct mesh *mesh, const struct turns *turns)
         FOR_CHANNELS (out, mesh, mesh->channels.at[in].to)
             if (is_used(mesh, turns, in, out))
                 admission_admit(&admission, in, out, 0);
-    bool spans = grow_spanning(&admission);
+    bool spans = grow_spanning(&admission, root);
     admission_free(&admission);
     return spans;
+}
+
+/* A tree that grows greedily can shut itself in, so several roots are tried. */
+static bool rank_anew(struct mesh *mesh, const struct turns *turns)
+{
+    mesh->hubs.count = 0;
+    for (uint32_t root = 0; root < mesh->switches.count && root < MOST_ROOTS; root++)
+        if (rank_from(mesh, turns, root))
+            return true;
+    return false;
 }
 
 bool route_adopt(const struct fabric *fabric, const struct table_file *file,

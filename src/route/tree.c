@@ -1,6 +1,7 @@
 /* The engine for levelled fabrics. Hosts are reached by climbing and then descending the levels,
  * along their trunks. Switches are reached by the up/down order, which is built so that it allows
  * those paths too. */
+#include <assert.h>
 #include <string.h>
 
 #include "base/parallel.h"
@@ -173,6 +174,7 @@ static void choose_ports(const struct tree *tree, const struct slope_ways *ways,
         good[good_count] = hops[i].port;
         good_count += is_good[hops[i].port];
     }
+    assert(good_count);
     for (uint32_t d = first; d < end; d++)
         if (descends || !is_good[row[d]])
             row[d] = good[remainder_of(turn[d], good_count, inverse[good_count])];
