@@ -243,14 +243,3 @@ int umad_get_smi_gsi_pairs(struct umad_ca_pair pairs[], size_t max)
     memset(pairs, 0, max * sizeof *pairs);
     return max && umad_get_smi_gsi_pair_by_ca_name(NULL, 0, pairs, 0) == 0;
 }
-
-/* srptools read sysfs for themselves, from wherever SYSFS_PATH points as they start. */
-__attribute__((constructor)) static void offer_sysfs(void)
-{
-    if (strcmp(program_invocation_short_name, "ibsrpdm") != 0 &&
-        strcmp(program_invocation_short_name, "srp_daemon") != 0)
-        return;
-    char path[PATH_MAX] = {0};
-    struct shim_answer answer = {.body = path, .room = sizeof path - 1};
-    setenv("SYSFS_PATH", shim_call_host(SHIM_SYSFS, 0, &answer, NULL) < 0 ? "/dev/null" : path, 1);
-}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <string.h>
 
 #include "shim/call.h"
 
@@ -25,6 +26,11 @@ static inline int shim_fail(int result, int cause)
 {
     errno = cause;
     return -result;
+}
+
+static inline bool shim_program_is(const char *name)
+{
+    return strcmp(program_invocation_short_name, name) == 0;
 }
 
 /* Makes a call about the node that SIM_HOST names, and says once why if there is no such node or
