@@ -264,6 +264,7 @@ struct channel *channel_open(struct exchange *exchange, uint32_t port,
 
 void channel_close(struct channel *channel)
 {
+    channel->shared->is_gone = true;
     take_sends(channel); /* a program may send and exit at once */
     sim_client_close(channel->client);
     FOR_EACH (listed, channel->exchange->with_mail)

@@ -78,6 +78,7 @@ enum { SHIM_SENDER_WAITS = 1 };
 struct shim_shared {
     /* The simulator will not look at `sends` again by itself. Whoever clears it, kicks. */
     _Alignas(RING_LINE) atomic_bool needs_kick;
+    atomic_bool is_gone; /* nor ever again */
 
     /* The bell holds a byte, or is about to. Whoever clears it takes one byte out. */
     _Alignas(RING_LINE) atomic_bool rung;

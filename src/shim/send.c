@@ -77,6 +77,8 @@ static int send_locked(struct shim_device *device, const struct ib_user_mad *mes
 {
     if (message->agent_id >= UMAD_CA_MAX_AGENTS || !(device->agents >> message->agent_id & 1))
         return -EINVAL;
+    if (device->shared->is_gone)
+        return -ENODEV;
     struct ib_user_mad header = *message;
     bool waits = may_be_refused(device, &header, (const struct mad *)message->data, length);
     header.status = waits ? SHIM_SENDER_WAITS : 0;

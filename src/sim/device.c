@@ -99,7 +99,6 @@ static struct port_info power_on_info(const struct device *device)
     port_info_set_port_physical_state(&info, PHYS_POLLING);
     port_info_set_link_down_default_state(&info, PHYS_POLLING);
     port_info_set_neighbor_mtu(&info, MTU_256);
-    port_info_set_operational_vls(&info, VLS_1);
     port_info_set_resp_time_value(&info, DEVICE_RESPONSE_TIME);
     port_info_set_local_phy_errors(&info, ERROR_THRESHOLD);
     port_info_set_overrun_errors(&info, ERROR_THRESHOLD);
@@ -171,6 +170,7 @@ void device_reset(struct sim *sim, uint32_t node)
         port_info_set_link_width_enabled(&port->info, widths);
         port_info_set_mtu_cap(&port->info, port->mtu_cap);
         port_info_set_vl_cap(&port->info, port->vl_cap);
+        port_info_set_operational_vls(&port->info, port->vl_cap);
         if (!is_switch || number == 0)
             reset_end_port(sim, device, port);
     }

@@ -10,6 +10,7 @@ struct flap {
     uint32_t times_left; /* 0 for no end */
     uint64_t period;
     uint64_t time_down;
+    struct random random;
 };
 
 static void set_pulled(struct sim *sim, struct device_port *port, bool pulled)
@@ -37,7 +38,7 @@ static void flap_on(struct sim *sim, struct timer *timer)
     struct flap *flap = TIMER_OWNER(timer, struct flap, timer);
     set_pulled(sim, flap->port, !flap->port->pulled);
     if (flap->port->pulled) {
-        flap->time_down = flap->period / 4 + random_next(&sim->random) % (flap->period / 2 + 1);
+        flap->time_down = flap->period / 4 + random_next(&flap->random) % (flap->period / 2 + 1);
         timer_set(&sim->timers, timer, sim->now + flap->time_down);
     } else if (flap->times_left && !--flap->times_left) {
         stop_flapping(sim, flap->port);
@@ -69,6 +70,7 @@ void sim_flap(struct sim *sim, uint32_t port, uint32_t times, uint64_t period)
         .port = &sim->ports[port],
         .times_left = times,
         .period = period ? period : 1,
+        .random = {random_next(&sim->fault_random)},
     };
     ARRAY_PUSH(sim->flaps, flap);
     flap_on(sim, &flap->timer);

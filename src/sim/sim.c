@@ -18,6 +18,7 @@ struct sim *sim_create(const struct fabric *fabric, const struct sim_options *op
         .fabric = fabric,
         .options = *options,
         .random = {options->seed},
+        .fault_random = {~options->seed},
         .devices = NEW_ARRAY(struct device, fabric->nodes.count),
         .ports = alloc_pages(fabric->ports.count * sizeof *sim->ports),
         .hops = alloc_pages(fabric->ports.count * sizeof *sim->hops),
@@ -89,6 +90,7 @@ void sim_limit_vls(struct sim *sim, uint32_t port, enum vls vl_cap)
 {
     sim->ports[port].vl_cap = (uint8_t)vl_cap;
     port_info_set_vl_cap(&sim->ports[port].info, vl_cap);
+    port_info_set_operational_vls(&sim->ports[port].info, vl_cap);
 }
 
 void sim_limit_multicast_table(struct sim *sim, uint32_t node, uint16_t capacity)

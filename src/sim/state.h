@@ -101,7 +101,8 @@ struct sim {
     const struct fabric *fabric;
     struct sim_options options;
     struct sim_totals totals;
-    struct random random;
+    struct random random;       /* for what befalls packets */
+    struct random fault_random; /* apart, so that no packet changes what a fault does */
     uint64_t now;
 
     /* Chances, of 2^32. */

@@ -38,7 +38,7 @@ static void choose_flows(struct sim *sim)
     traffic->flows_per_host = 1;
     if (traffic->asked.pattern == SIM_ALL_TO_ALL && count > 1 && count < SIM_MAX_FLOWS)
         traffic->flows_per_host = (uint32_t)earlier(count - 1, SIM_MAX_FLOWS / count);
-    shuffle(&hosts, &sim->random);
+    shuffle(&hosts, &sim->fault_random);
 
     for (uint32_t host = 0; host < count; host++) {
         for (uint32_t step = 1; step <= traffic->flows_per_host; step++) {

@@ -5,7 +5,9 @@
 """
 import contextlib
 import os
+import re
 import subprocess
+import unittest
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +17,16 @@ from support import IBWEAVE, run, wait_for
 
 # Hands its environment over, and holds the simulation open until its input ends.
 HOLDER = r"env -0; printf '\0'; exec cat >/dev/null"
+FIELD = re.compile(r"(?m)^\s*(\w[^.:\n]*)(?::\.*|\.+)(.*)$")
+
+
+def current_rdma_core() -> Path:
+    """Where scripts/install-packages puts a release that is newer than Debian's."""
+    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    prefix = Path(cache) / "ibweave/rdma-core-65"
+    if not prefix.is_dir() and not os.environ.get("CI"):
+        raise unittest.SkipTest(f"{prefix} is absent; installing it takes micromamba")
+    return prefix
 
 
 @dataclass
@@ -39,6 +51,15 @@ class Simulation:
 
     def ibweave(self, *words: object, **options: Any) -> "subprocess.CompletedProcess[str]":
         return self.run(IBWEAVE, *words, **options)
+
+    def fields(self, *command: object, **options: Any) -> dict[str, str]:
+        """The lines "Name:....value" or "name....value" that a stock program prints."""
+        return dict(FIELD.findall(self.run(*command, **options).stdout))
+
+    def lids(self) -> dict[str, int]:
+        """By the first word of each node's description."""
+        ports = self.run("ibnetdiscover", "-p").stdout
+        return {name: int(lid) for lid, name in re.findall(r"(?m)^\w+ +(\d+) .*?'([^ ']+)", ports)}
 
     def start(self, *command: object, host: str | None = None,
               **options: Any) -> "subprocess.Popen[Any]":

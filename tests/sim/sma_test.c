@@ -114,7 +114,7 @@ static void a_refused_set_still_applies_its_valid_fields(void **state)
         assert_int_equal(SMP_SET(probe, HOST_C, ATTR_PORT_INFO, 0, &info), STATUS_BAD_VALUE);
         assert_int_equal(port_info_master_sm_lid(probe_peek(probe, "c")), 100 + i);
         assert_int_equal(port_info_neighbor_mtu(probe_peek(probe, "c")), MTU_1024);
-        assert_int_equal(port_info_operational_vls(probe_peek(probe, "c")), VLS_1);
+        assert_int_equal(port_info_operational_vls(probe_peek(probe, "c")), VLS_8);
     }
 }
 
