@@ -78,6 +78,21 @@ static bool make_private(const char *variable, const char *folder, const char *n
     return made;
 }
 
+/* Inside, `ibweave` is this very program, wherever it was built or installed. */
+static bool put_on_path(const struct sandbox *sandbox, struct error *error)
+{
+    char *folder = alloc_printf("%s/bin", sandbox->folder);
+    char *link = alloc_printf("%s/ibweave", folder);
+    bool made = folder_create(folder, error) &&
+                (symlink(sandbox->program, link) == 0 ||
+                 FAIL(error, ERROR_UNREACHABLE, "%s: %s", link, strerror(errno)));
+    if (getenv("PATH"))
+        prepend("PATH", folder);
+    free(link);
+    free(folder);
+    return made;
+}
+
 /* Sockets go in it, and their paths must be short. */
 static char *make_folder(struct error *error)
 {
@@ -98,6 +113,7 @@ bool sandbox_create(struct sandbox *sandbox, struct error *error)
     if (!sandbox->program)
         return FAIL(error, ERROR_UNREACHABLE, "/proc/self/exe: %s", strerror(errno));
     if (!use_library(sandbox->program, error) || !(sandbox->folder = make_folder(error)) ||
+        !put_on_path(sandbox, error) ||
         !make_private("IBWEAVE_STATE_ROOT", sandbox->folder, "state", error) ||
         !make_private("OSM_CACHE_DIR", sandbox->folder, "opensm", error) ||
         !make_private("OSM_TMP_DIR", sandbox->folder, "opensm", error)) {

@@ -148,7 +148,7 @@ static bool read_planting(const struct order *order, const char *word, struct pl
     const char *value = order_split(order, word, name, sizeof name);
     if (!value)
         return false;
-    *planting = (struct planting){SIM_NO_COUNTER};
+    *planting = (struct planting){.counter = SIM_NO_COUNTER};
     struct nearest nearest = nearest_to(name);
     for (unsigned counter = SIM_NO_COUNTER + 1; counter < SIM_COUNTERS; counter++) {
         nearest_offer(&nearest, sim_counter_name(counter));

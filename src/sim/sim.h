@@ -40,8 +40,6 @@ void sim_limit_pkeys(struct sim *sim, uint32_t node, uint16_t capacity);
 /* What the devices hold now, keys included, seen without sending anything. */
 const struct port_info *sim_port_info(const struct sim *sim, uint32_t port);
 const struct switch_info *sim_switch_info(const struct sim *sim, uint32_t node);
-/* Copies an end port's P_Key table, and returns how many entries that took. */
-unsigned sim_pkeys(const struct sim *sim, uint32_t port, uint16_t *pkeys, unsigned room);
 /* A switch's linear table entry, whatever LinearFDBTop is. NO_ROUTE if it was never written. */
 uint8_t sim_route(const struct sim *sim, uint32_t node, uint16_t lid);
 /* Whether a switch's multicast table sends an MLID out of a port, whatever MulticastFDBTop is. */

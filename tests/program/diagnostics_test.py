@@ -191,9 +191,12 @@ class Debian(unittest.TestCase):
                           "saquery", "--src-to-dst", f"{self.leaf}:{self.host}")
 
     def ask_server(self, program, *words):
+        def is_served():
+            done = self.fabric.run(program, *words, status=None)
+            return done.returncode == 0 and "100%" not in done.stdout
+
         self.fabric.start(program, "-S", host="node00009", stdout=subprocess.DEVNULL)
-        wait_for(lambda: "100%" not in (done := self.fabric.run(program, *words, status=None)).stdout
-                 and not done.returncode, f"{program}'s server")
+        wait_for(is_served, f"{program}'s server")
         return self.output(program, *words, host="node00030")
 
     def test_ibping(self):

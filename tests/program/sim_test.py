@@ -61,6 +61,10 @@ class Life(TestCase):
                        env=os.environ | {"SHELL": "sh"})
         self.assertEqual(done.stdout, "sim0\n")
 
+    def test_ibweave_is_on_the_path(self):
+        self.assertEqual(self.shell("ibweave fault cut leaf03:3 >/dev/null; iblinkinfo")
+                         .stdout.count("Down/"), 2)
+
     def test_it_ends_with_the_commands_status(self):
         self.shell("exit 7", "--sm", status=7)
         self.shell("kill -USR1 $$", status=128 + signal.SIGUSR1)

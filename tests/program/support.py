@@ -5,21 +5,25 @@ import subprocess
 import tempfile
 import time
 import unittest
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 IBWEAVE = os.environ.get("IBWEAVE", str(ROOT / "build/ibweave"))
 SHARED = Path(os.environ.get("IBWEAVE_SHARED", ROOT.parent / "shared"))
+os.environ["PATH"] += ":/usr/sbin"  # the stock programs, for a user other than root
 
 
-def shared(name):
+def shared(name: str) -> Path:
     """A path under the folder of real data and outside judges, without which the test skips."""
     if not SHARED.is_dir():
         raise unittest.SkipTest(f"{SHARED} is absent")
     return SHARED / name
 
 
-def run(*command, status=0, timeout=60, **options):
+def run(*command: object, status: int | None = 0, timeout: float = 60,
+        **options: Any) -> "subprocess.CompletedProcess[str]":
     """Runs a program, and fails unless it ends with `status` (None for any)."""
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True,
                           errors="replace", timeout=timeout, **options)
@@ -29,15 +33,15 @@ def run(*command, status=0, timeout=60, **options):
     return done
 
 
-def ibweave(*words, **options):
+def ibweave(*words: object, **options: Any) -> "subprocess.CompletedProcess[str]":
     return run(IBWEAVE, *words, **options)
 
 
-def ibweave_json(*words, **options):
+def ibweave_json(*words: object, **options: Any) -> Any:
     return json.loads(ibweave(*words, "--json", **options).stdout)
 
 
-def wait_for(condition, what, seconds=20):
+def wait_for(condition: Callable[[], Any], what: str, seconds: float = 20) -> Any:
     """Returns the condition's first true value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -50,15 +54,15 @@ def wait_for(condition, what, seconds=20):
 class TestCase(unittest.TestCase):
     """Has a scratch folder, and ends the processes that it starts."""
 
-    def setUp(self):
+    def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="ibweave")))
 
-    def write(self, name, text):
+    def write(self, name: str, text: str | bytes) -> Path:
         path = self.folder / name
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
         return path
 
-    def start(self, *command, **options):
+    def start(self, *command: object, **options: Any) -> "subprocess.Popen[Any]":
         process = self.enterContext(subprocess.Popen([str(word) for word in command], **options))
         self.addCleanup(process.kill)
         return process
