@@ -22,7 +22,7 @@ static void add_tenant_groups(struct applied_policy *applied)
     for (uint32_t name = 0; (name = key_lists_next(lists, name));)
         for (const uint16_t *key = key_lists_get(lists, name).at; *key; key++)
             in_use[*key & PKEY_BASE] = true;
-    for (uint16_t key = 1; key <= PKEY_BASE; key++)
+    for (uint16_t key = 1; !(key & PKEY_FULL_MEMBER); key++)
         if (in_use[key] && !partitions_find(&applied->policy->partitions, key))
             ARRAY_PUSH(applied->groups, broadcast_group(key));
     free(in_use);

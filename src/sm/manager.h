@@ -36,6 +36,7 @@ struct manager_totals {
     uint64_t repairs; /* sweeps that routed around a link that was lost */
     uint64_t traps;
     uint64_t table_blocks;
+    uint64_t routes_interrupted;
 };
 
 const struct manager_totals *manager_totals(const struct manager *manager);

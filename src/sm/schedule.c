@@ -159,6 +159,7 @@ static void end_sweep(struct manager *manager, uint64_t now)
         sync_stop(&manager->copy);
         manager->totals.repairs += sweep->discovery.lost_trunk;
         manager->totals.table_blocks += sweep->changes.blocks;
+        manager->totals.routes_interrupted += sweep->changes.interrupted;
         replace(&manager->installed, sweep);
         tending_after(manager, sweep, now);
     }

@@ -104,6 +104,7 @@ static void write_totals(const struct manager *manager, struct out *out)
     out_uint(out, "repairs", manager->totals.repairs);
     out_uint(out, "traps", manager->totals.traps);
     out_uint(out, "table_blocks", manager->totals.table_blocks);
+    out_uint(out, "routes_interrupted", manager->totals.routes_interrupted);
     out_uint(out, "datagrams", manager_counts(manager)->sent);
     out_uint(out, "retries", manager_counts(manager)->retries);
     out_end(out);

@@ -64,6 +64,7 @@ struct sync_copy {
     struct buffer update; /* so far */
     struct mad_address master;
     uint32_t piece_size;
+    unsigned silences;
     uint64_t now;
     uint64_t next_request; /* NEVER while one is awaited */
     uint64_t next_lesson;

@@ -8,7 +8,7 @@
 /* With a master that has nothing to give us, and of whose groups we can only learn as any host. */
 #define SLOW_INTERVAL (5 * SECOND)
 
-enum { PIECE_TIMEOUT_MS = 300, FIRST_PIECE_SIZE = 4096 };
+enum { PIECE_TIMEOUT_MS = 300, FIRST_PIECE_SIZE = 4096, SILENCES_OF_A_STRANGER = 10 };
 
 void sync_follow(struct sync_copy *copy, struct sweep_context *context, struct mad_port *port,
                  uint64_t master_guid)
@@ -153,7 +153,8 @@ static void on_reply(struct request *request, const struct reply *reply)
         /* Under loss a long transfer seldom gets through whole. */
         copy->piece_size =
             copy->piece_size / 4 < SYNC_SHORTEST_PIECE ? SYNC_SHORTEST_PIECE : copy->piece_size / 4;
-        copy->state = copy->state == SYNC_UNTRIED ? SYNC_FOREIGN : copy->state;
+        if (copy->state == SYNC_UNTRIED && ++copy->silences == SILENCES_OF_A_STRANGER)
+            copy->state = SYNC_FOREIGN;
         return;
     }
     unsigned status = mad_status(reply->mad);
@@ -161,7 +162,7 @@ static void on_reply(struct request *request, const struct reply *reply)
         refuse(copy, "the two managers do not have the same secret_file");
     } else if (status == STATUS_BAD_VERSION) {
         refuse(copy, "its ibweave has another sync format");
-    } else if (status && status != STATUS_BUSY) {
+    } else if (status && status != SYNC_START_AGAIN) {
         copy->state = SYNC_FOREIGN;
         copy->next_request = copy->now + SLOW_INTERVAL;
     } else {

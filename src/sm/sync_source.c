@@ -113,7 +113,7 @@ static bool is_a_standby(const struct sweep *sweep, uint64_t guid, uint16_t lid)
     return false;
 }
 
-/* Returns the reply's status. STATUS_BUSY tells the standby to start again. */
+/* Returns the reply's status. */
 static unsigned add_piece(struct sync_source *source, const struct sweep *sweep,
                           const struct datagram *datagram, struct buffer *reply, uint64_t now)
 {
@@ -124,7 +124,7 @@ static unsigned add_piece(struct sync_source *source, const struct sweep *sweep,
         mad_modifier(datagram->mad) != SYNC_FORMAT)
         return STATUS_BAD_VERSION;
     if (!sweep || !is_a_standby(sweep, sync_request_port_guid(request), datagram->address.lid))
-        return STATUS_BUSY;
+        return SYNC_START_AGAIN;
     sync_tag_request(&sweep->context->steward.policy->secret, request, tag);
     if (sodium_memcmp(tag, sync_request_tag(request), sizeof tag) != 0)
         return STATUS_BAD_VALUE;
@@ -134,7 +134,7 @@ static unsigned add_piece(struct sync_source *source, const struct sweep *sweep,
     bool is_known = offer->update.length &&
                     !memcmp(offer->nonce, sync_request_nonce(request), sizeof offer->nonce);
     if (offset && (!is_known || offset >= offer->update.length))
-        return STATUS_BUSY;
+        return SYNC_START_AGAIN;
     if (!is_known)
         compose(source, sweep->context, request, offer, now);
     offer->asked_at = now;

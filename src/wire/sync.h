@@ -10,6 +10,7 @@ enum {
     ATTR_SYNC_UPDATE = 0x0010,
     SYNC_FORMAT = 1, /* in the attribute modifier */
     SYNC_MOST_PARTS = 8,
+    SYNC_START_AGAIN = 0x0100, /* a status: the master does not know the standby or its nonce */
 };
 
 /* clang-format off */

@@ -31,6 +31,11 @@ struct path scratch_path(const char *name)
     return path;
 }
 
+void scratch_remove(const char *name)
+{
+    nftw(scratch_path(name).text, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
 struct path scratch_file(const char *name, const char *contents)
 {
     struct path path = scratch_path(name);

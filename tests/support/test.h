@@ -18,6 +18,7 @@ struct path {
 /* A path in a folder that is removed when the test program ends. */
 struct path scratch_path(const char *name);
 struct path scratch_file(const char *name, const char *contents);
+void scratch_remove(const char *name);
 
 /* A path under the shared folder of real data. Skips the test where that is absent. */
 struct path shared_path(const char *name);
@@ -34,3 +35,9 @@ struct path shared_path(const char *name);
         if (!(call))                      \
             fail_msg("%s", (error).text); \
     } while (0)
+
+/* At the start of a line, it sends the product's calls of a function to the test's wrap_FUNCTION,
+ * which may call real_FUNCTION. */
+#define WRAP(function)                                                 \
+    __typeof__(function) wrap_##function __asm__("__wrap_" #function), \
+        real_##function __asm__("__real_" #function)
