@@ -7,6 +7,8 @@
 
 /* How long hosts get to join again the groups that another master had. */
 #define TAKEOVER_PATIENCE (600 * SECOND)
+/* A port that was out of reach for less, and whose link stayed up, still has its groups. */
+#define BRIEF_ABSENCE (5 * SECOND)
 /* How long the services, subscriptions and aliases of a port that has gone are kept for it. */
 #define ABSENCE_PATIENCE (3600 * SECOND)
 
@@ -58,10 +60,8 @@ static void review_client(struct sa *sa, struct client *client)
     if (!end && !client->is_absent)
         client->absent_since = sa->now;
     client->is_absent = !end;
-    if (!end) {
-        note_lost_link(sa, client);
+    if (!end)
         return;
-    }
     drop_forbidden_memberships(sa, client, end);
     /* A port's own GUID comes before anyone's alias. */
     for (unsigned index = 0; index < client->aliases.count; index++) {
@@ -153,6 +153,8 @@ void upkeep_tidy(struct sa *sa)
         struct client *client = *entry;
         services_expire(ledger, client, sa->now);
         aliases_write(sa, client);
+        if (client->is_absent && sa->now - client->absent_since >= BRIEF_ABSENCE)
+            note_lost_link(sa, client);
         if (!client->is_absent || sa->now - client->absent_since < ABSENCE_PATIENCE)
             continue;
         drop_services_and_subscriptions(ledger, client);

@@ -22,12 +22,22 @@ static void probe_if_due(struct discovery *discovery, uint32_t index)
     state->beyond = pass_probe(&discovery->pass, index) ? BEYOND_ASKED : BEYOND_TOO_FAR;
 }
 
+/* What has no route just now stays stale, since another link may yet lead to it. */
+static bool is_reached(struct scan *scan, uint32_t port)
+{
+    const struct fabric *fabric = &scan->fabric;
+    return scan_hops(scan, port_index(fabric, port_end(fabric, &fabric->ports.at[port]))) !=
+           UNREACHED;
+}
+
 static enum step step_on_port(struct discovery *discovery, const struct node *node, unsigned number)
 {
     if (number > node->port_count)
         return STEP_END;
     uint32_t port = node->first_port + number;
     struct scan_port *state = &discovery->scan->ports.at[port];
+    if (state->stale && !is_reached(discovery->scan, port))
+        return STEP_NEXT;
     if (state->stale)
         pass_get(&discovery->pass, port, ATTR_PORT_INFO, number);
     else
@@ -45,6 +55,8 @@ static enum step step_on_switch(struct discovery *discovery, uint32_t index, uin
     if (step > STEP_SWITCH_INFO && step <= STEP_FIRST_PORT + 1 && step != STEP_FIRST_PORT &&
         pass_awaits(&discovery->pass, index))
         return STEP_WAIT;
+    if (step < STEP_FIRST_PORT && !is_reached(scan, node->first_port))
+        return STEP_END;
 
     if (step == STEP_SWITCH_INFO && state->unchecked) {
         pass_get(&discovery->pass, node->first_port, ATTR_SWITCH_INFO, 0);
@@ -354,12 +366,32 @@ static unsigned doubtful_states(const struct discovery *discovery)
     return 1U << BEYOND_CLAIMED | 1U << BEYOND_TOO_FAR | (unsigned)is_lossy << BEYOND_SILENT;
 }
 
+static bool visit_leftovers(struct discovery *discovery)
+{
+    struct scan *scan = discovery->scan;
+    bool any = false;
+    FOR_EACH (port, scan->fabric.ports) {
+        uint32_t index = port_index(&scan->fabric, port);
+        const struct scan_node *node = &scan->nodes.at[port->node];
+        bool is_stale = port->number ? scan->ports.at[index].stale
+                                     : port->guid && (scan->ports.at[index].stale || node->stale ||
+                                                      node->unchecked);
+        if (is_stale && is_reached(scan, index)) {
+            pass_visit(&discovery->pass, port->node);
+            any = true;
+        }
+    }
+    return any;
+}
+
 bool discovery_run(struct discovery *discovery)
 {
     while (!discovery->awaits_origin && pass_run(&discovery->pass)) {
         if (discovery->error.kind)
             return true;
         if (discovery->wave == WAVE_SECOND_LOOK) {
+            if (visit_leftovers(discovery))
+                continue;
             finish(discovery);
             return true;
         }

@@ -1,6 +1,8 @@
 /* The phases that bring the scan up to date, reading no more than the sweep's order calls for. */
 #include "sm/phases.h"
 
+enum { FEWEST_AUDITED = 2, CHECKS_PER_AUDIT = 30 };
+
 void reread_trap_senders(struct sweep *sweep)
 {
     struct trap_senders *senders = &sweep->context->trap_senders;
@@ -25,6 +27,28 @@ void reread_trap_senders(struct sweep *sweep)
         discovery_check_all(&sweep->discovery);
 }
 
+/* A change flag that someone else has cleared would hide its change for good. So each check reads a
+ * few switches in full, in turn. */
+static void audit_some_switches(struct sweep *sweep)
+{
+    const struct fabric *fabric = &sweep->scan.fabric;
+    uint32_t count = (uint32_t)earlier(fabric->switches.count,
+                                       FEWEST_AUDITED + fabric->switches.count / CHECKS_PER_AUDIT);
+    while (count--)
+        discovery_reread(
+            &sweep->discovery,
+            fabric->switches.at[sweep->context->switches_audited++ % fabric->switches.count]);
+}
+
+/* What was believed of the far end may be why the link did not come up. */
+static void reread_links_left_down(struct sweep *sweep)
+{
+    const struct fabric *fabric = &sweep->scan.fabric;
+    FOR_EACH (port, fabric->ports)
+        if (port->peer != NONE && port_is_active(port) != port_is_active(port_peer(fabric, port)))
+            discovery_reread(&sweep->discovery, port->node);
+}
+
 bool discover(struct sweep *sweep)
 {
     const struct sweep_context *context = sweep->context;
@@ -44,6 +68,10 @@ bool discover(struct sweep *sweep)
     reread_trap_senders(sweep);
     if (order->check_all && !earlier->dropped_stragglers)
         discovery_check_all(discovery);
+    if (order->is_periodic)
+        audit_some_switches(sweep);
+    if (earlier->active_ports != earlier->linked_ports)
+        reread_links_left_down(sweep);
     for (uint32_t node = 0; order->read_all && node < sweep->scan.fabric.nodes.count; node++)
         discovery_reread(discovery, node);
     if (earlier->rival)

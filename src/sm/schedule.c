@@ -16,16 +16,18 @@ static void replace(struct sweep **place, struct sweep *sweep)
     sweep_release(old);
 }
 
-static void step_down(struct manager *manager)
+/* One of two masters changes nothing, but its hosts have nobody else to ask. */
+static void step_down(struct manager *manager, bool keeps_serving)
 {
-    administration_withdraw(manager->context.administration);
+    if (!keeps_serving)
+        administration_withdraw(manager->context.administration);
     replace(&manager->installed, NULL);
     manager->context.steward.has_led = false;
 }
 
 void schedule_afresh(struct manager *manager)
 {
-    step_down(manager);
+    step_down(manager, false);
     replace(&manager->running, NULL);
     watch_stop(&manager->watch);
     manager->afresh = true;
@@ -61,7 +63,8 @@ static void begin_sweep(struct manager *manager, uint64_t now)
     sync_pause(&manager->copy);
     manager->order = manager->next_order;
     manager->next_order = (struct sweep_order){.hurried = manager->order.hurried};
-    manager->order.check_all |= manager->installed && now >= manager->next_check;
+    manager->order.is_periodic = manager->installed && now >= manager->next_check;
+    manager->order.check_all |= manager->order.is_periodic;
     if (manager->order.check_all || !earlier)
         manager->next_check = interval == NEVER ? NEVER : now + interval;
     if (!earlier || manager->order.read_all)
@@ -154,7 +157,7 @@ static void end_sweep(struct manager *manager, uint64_t now)
     if (sweep->result == SWEEP_UNCHANGED) {
         refresh_rivals(manager->installed, sweep);
     } else if (sweep->result == SWEEP_YIELDED) {
-        step_down(manager);
+        step_down(manager, sweep->verdict == VERDICT_PAUSE);
     } else if (sweep->result >= SWEEP_INCOMPLETE) {
         sync_stop(&manager->copy);
         manager->totals.repairs += sweep->discovery.lost_trunk;

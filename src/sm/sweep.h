@@ -29,11 +29,13 @@ struct sweep_context {
     struct holds holds;
     struct trap_senders trap_senders;
     uint64_t sweeps_begun;
+    uint32_t switches_audited;
 };
 
 /* What a sweep is to do, besides looking at the senders of traps. */
 struct sweep_order {
     bool check_all;   /* ask every switch whether a port has changed */
+    bool is_periodic; /* nothing calls for it but the time */
     bool read_all;    /* read every node again */
     bool replan;      /* even if the fabric is as it was */
     bool rebalance;   /* leave the baseline for a fresh plan */
