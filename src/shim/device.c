@@ -69,7 +69,8 @@ static struct shim_device *vacant_device(int fd)
     pthread_mutex_init(&device->call_lock, NULL);
     device->bell = -1;
     device->next = devices;
-    return devices = device;
+    devices = device;
+    return device;
 }
 
 static int open_device(int port)

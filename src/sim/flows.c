@@ -155,7 +155,7 @@ struct sim_flow_totals flows_measure(struct sim *sim)
     }
     sim->traffic.marks.count = 0;
 
-    struct path path;
+    struct path path = {0};
     FOR_EACH (flow, sim->traffic.flows)
         if (trace(sim, *flow, &path))
             for (unsigned hop = 0; hop < path.length; hop++)

@@ -110,6 +110,8 @@ WIRE_INLINE void wire_put(uint8_t *bytes, unsigned offset, unsigned bits, uint64
     uint64_t word = 0;
     if (bits != 8 * span)
         memcpy(&word, bytes + offset / 8, span);
+    /* The analyzer forgets that a narrower value was widened. */
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult) */
     word = htobe64((be64toh(word) & ~mask) | (value << shift & mask));
     memcpy(bytes + offset / 8, &word, span);
 }

@@ -107,8 +107,22 @@ class Debian(unittest.TestCase):
         self.assertRegex(" ".join(re.findall(r'"(\w+)', trace)),
                          r"^node00005 leaf01 spine\d+ leaf02 node00009 node00009$")
 
-    def script(self, name):
+    def script(self, name, suffix=".sh"):
         return name
+
+    def test_the_perl_scripts(self):
+        folder = self.fabric.folder
+        (folder / "tables").write_text(self.output(self.script("dump_lfts")))
+        self.output("ibnetdiscover", "--cache", folder / "cache")
+        usage = self.output(self.script("check_lft_balance", ".pl"), "-v", "-l", folder / "tables",
+                            "-i", folder / "cache")
+        self.assertEqual(usage.count("Switch Port Usage"), SWITCHES)
+
+        private = "PERL5OPT=-MIBswcountlimits;$IBswcountlimits::cache_dir=$ENV{IBWEAVE_SIM}"
+        self.assertEqual(self.output("env", private, self.script("ibidsverify", ".pl")), "")
+        guid = self.fabric.fields("smpquery", "NI", self.leaf)["Guid"]
+        self.assertIn("node00005", self.output("env", private,
+                                               self.script("ibfindnodesusing", ".pl"), guid, 5))
 
     def test_every_smpquery(self):
         leaf, host = self.leaf, self.host
@@ -244,8 +258,8 @@ class CurrentRelease(Debian):
             assert " 65." in fabric.run("ibstat", "-V").stderr
             yield fabric
 
-    def script(self, name):
-        return f"{name}.sh"
+    def script(self, name, suffix=".sh"):
+        return name + suffix
 
     def test_no_verbs_device_is_within_reach(self):
         listing = self.output(current_rdma_core() / "bin/ibv_devices")

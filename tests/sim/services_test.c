@@ -272,7 +272,8 @@ static void random_requests_get_a_known_status_or_none(void **state)
         uint8_t data[PERF_DATA_SIZE] = {0};
         for (unsigned count = random_below(&random, 40); count > 0; count--)
             data[random_below(&random, sizeof data)] = (uint8_t)random_next(&random);
-        uint32_t modifier = (uint32_t)(random_next(&random) & random_next(&random) & 0x1003071f);
+        uint64_t bits = random_next(&random);
+        uint32_t modifier = (uint32_t)(bits & bits >> 32 & 0x1003071f);
         int status = PROBE(probe, classes[random_below(&random, i < 20000 ? 3 : 4)],
                            METHOD_GET + random_below(&random, 2),
                            targets[random_below(&random, COUNT_OF(targets))],
