@@ -81,7 +81,8 @@ static enum step step_on_adapter(struct discovery *discovery, uint32_t index, ui
     struct scan *scan = discovery->scan;
     const struct node *node = &scan->fabric.nodes.at[index];
     uint32_t port = node->first_port + number;
-    if (number <= node->port_count && scan->ports.at[port].stale && scan->nodes.at[index].stale) {
+    if (number <= node->port_count && scan->ports.at[port].stale && scan->nodes.at[index].stale &&
+        scan_hops(scan, port) != UNREACHED) {
         pass_get(&discovery->pass, port, ATTR_NODE_DESCRIPTION, 0);
         scan->nodes.at[index].stale = false;
     }
