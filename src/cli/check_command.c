@@ -74,7 +74,7 @@ static int run(int argc, char **argv)
         FLAG_STRING("expect", 0, "FILE", "compare with a saved topology, or a cabling plan in CSV",
                     &options.expect),
         FLAG_SWITCH("all", 0, "list every case, not five of a kind", &options.all),
-        FLAG_SECONDS("interval", 0, "watch counters that are not 0 for this long (1)",
+        FLAG_SECONDS("interval", 'i', "watch counters that are not 0 for this long (1)",
                      &options.inspection.interval, 0, 3600 * SECOND),
         FLAG_NUMBER("paths", 0, "N", "ask the SA for the lanes of at most N paths (250000)",
                     &options.inspection.paths, 1, MOST_PATHS),

@@ -82,5 +82,7 @@ __attribute__((format(printf, 1, 2))) void progress(const char *format, ...);
 void progress_end(void);
 
 struct out *report_open(bool json);
+/* The local time, to the second. */
+void out_time(struct out *out, const char *key);
 /* Returns `status`, or a failure if standard output refused the report. */
 int report_close(struct out *out, int status);

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -59,6 +60,14 @@ struct out *report_open(bool json)
 {
     progress_end();
     return out_open(stdout, json ? OUT_JSON : OUT_TEXT);
+}
+
+void out_time(struct out *out, const char *key)
+{
+    struct tm parts;
+    char stamp[32];
+    strftime(stamp, sizeof stamp, "%FT%T%z", localtime_r(&(time_t){time(NULL)}, &parts));
+    out_string(out, key, stamp);
 }
 
 int report_close(struct out *out, int status)

@@ -116,18 +116,12 @@ static bool read_ports(struct reading *reading, struct error *error)
     return query_counters(&reading->connection.query, &reading->counters, options, error);
 }
 
-static bool never(void *context)
-{
-    (void)context;
-    return false;
-}
-
 static bool read_again(struct reading *reading, uint64_t at, struct error *error)
 {
     free(reading->earlier);
     reading->earlier = alloc_copy(reading->counters.samples,
                                   reading->counters.fabric->ports.count * sizeof(struct sample));
-    query_wait(&reading->connection.query, never, NULL, at);
+    query_pause(&reading->connection.query, at);
     return read_ports(reading, error);
 }
 
@@ -185,13 +179,9 @@ static int show_frame(const struct reading *reading)
         screen.ws_row > LINES_AROUND_TOP + 1 ? screen.ws_row - LINES_AROUND_TOP : DEFAULT_TOP;
     struct counters_view view = view_of(reading);
     struct out *out = begin_report(reading);
-    time_t now = time(NULL);
-    struct tm parts;
-    char stamp[32];
-    strftime(stamp, sizeof stamp, "%FT%T%z", localtime_r(&now, &parts));
     if (redraws)
         fputs(CLEAR_SCREEN STOP_WRAPPING, stdout);
-    out_string(out, "time", stamp);
+    out_time(out, "time");
     counters_out_top(out, &view, reading->top ? (uint32_t)reading->top : top);
     int status = end_report(reading, out, reading->json ? UINT32_MAX : MOST_UNREAD_IN_TOP);
     fputs(redraws ? RESUME_WRAPPING : reading->json ? "" : "\n", stdout);

@@ -28,9 +28,7 @@ static bool has_errors(const struct sample *sample)
     return false;
 }
 
-/* As in "1.25 TB". */
-static void out_amount(struct out *out, const char *key, const char *sign, double amount,
-                       const char *unit)
+void out_amount(struct out *out, const char *key, const char *sign, double amount, const char *unit)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
     size_t prefix = 0;
@@ -52,8 +50,8 @@ static void out_total(struct out *out, const char *key, const struct sample *sam
                sample->offered & bit ? (double)sample->value[counter] : NAN, unit);
 }
 
-/* As in "symbol_errors=12 link_downed>=255"; with `earlier`, by how much they have risen. */
-static void out_errors(struct out *out, const struct sample *earlier, const struct sample *sample)
+void out_errors(struct out *out, const char *key, const struct sample *earlier,
+                const struct sample *sample)
 {
     struct buffer text = {0};
     for (unsigned counter = 0; counter < COUNTER_ERROR_COUNT; counter++) {
@@ -67,7 +65,7 @@ static void out_errors(struct out *out, const struct sample *earlier, const stru
         if (rise)
             buffer_printf(&text, "(+%" PRIu64 ")", rise);
     }
-    out_string(out, "errors", buffer_string(&text));
+    out_string(out, key, buffer_string(&text));
     buffer_free(&text);
 }
 
@@ -113,7 +111,7 @@ static void out_row_for_people(struct out *out, const struct counters_view *view
         }
         out_total(out, "waits", sample, COUNTER_XMIT_WAIT, "");
     }
-    out_errors(out, view->earlier ? &view->earlier[index] : NULL, sample);
+    out_errors(out, "errors", view->earlier ? &view->earlier[index] : NULL, sample);
 }
 
 void counters_out_port(struct out *out, const struct counters_view *view, uint32_t index)

@@ -20,3 +20,10 @@ void counters_out_top(struct out *out, const struct counters_view *view, uint32_
 
 /* Lists the nodes that were not read. Returns how many ports that concerns. */
 uint32_t counters_out_unread(struct out *out, const struct counters_view *view, uint32_t most);
+
+/* As in "1.25 TB", after the sign. */
+void out_amount(struct out *out, const char *key, const char *sign, double amount,
+                const char *unit);
+/* As in "symbol_errors=12 link_downed>=255"; with `earlier`, by how much they have risen. */
+void out_errors(struct out *out, const char *key, const struct sample *earlier,
+                const struct sample *sample);

@@ -5,13 +5,23 @@
 
 #include "cli/connection.h"
 #include "diagnose/reads.h"
+#include "diagnose/tables.h"
 #include "fabric/names.h"
+#include "fabric/table_file.h"
 #include "fabric/write.h"
 #include "health/checks.h"
 #include "route/tiers.h"
 #include "wire/words.h"
 
-enum format { FORMAT_TOPOLOGY, FORMAT_PORTS, FORMAT_LINKS, FORMAT_DOT, FORMAT_SLURM, FORMAT_COUNT };
+enum format {
+    FORMAT_TOPOLOGY,
+    FORMAT_PORTS,
+    FORMAT_LINKS,
+    FORMAT_DOT,
+    FORMAT_SLURM,
+    FORMAT_ROUTES,
+    FORMAT_COUNT
+};
 
 struct options {
     enum format format; /* FORMAT_COUNT until one is chosen */
@@ -21,12 +31,14 @@ struct options {
 
 static bool flag_format(const struct flag *flag, const char *text, struct error *error)
 {
-    static const char *const names[FORMAT_COUNT] = {"topology", "ports", "links", "dot", "slurm"};
+    static const char *const names[FORMAT_COUNT] = {"topology", "ports", "links",
+                                                    "dot",      "slurm", "routes"};
     enum format *format = flag->target;
     for (*format = 0; *format < FORMAT_COUNT; ++*format)
         if (strcasecmp(text, names[*format]) == 0)
             return true;
-    return FAIL(error, ERROR_INPUT, "the formats are topology, ports, links, dot and slurm");
+    return FAIL(error, ERROR_INPUT,
+                "the formats are topology, ports, links, dot, slurm and routes");
 }
 
 static void out_nodes(struct out *out, const struct fabric *fabric)
@@ -129,9 +141,23 @@ static int print_file(const struct fabric *fabric, const struct options *options
     return status;
 }
 
-static int report(const struct scan *scan, const struct options *options)
+static void print_routes(struct query *query, struct findings *gaps)
 {
+    struct tables tables;
+    bool *unread = NEW_ARRAY(bool, query->scan.fabric.switches.count);
+    read_switch_tables(&tables, unread, query, gaps);
+    progress_end();
+    table_file_write(stdout, &query->scan.fabric, &tables);
+    tables_free(&tables);
+    free(unread);
+}
+
+static int report(struct query *query, const struct options *options)
+{
+    const struct scan *scan = &query->scan;
     struct findings gaps = {0};
+    if (options->format == FORMAT_ROUTES)
+        print_routes(query, &gaps);
     check_reach(&gaps, scan);
     findings_sort(&gaps);
     int status = gaps.list.count ? ERROR_FAULT : 0;
@@ -146,7 +172,7 @@ static int report(const struct scan *scan, const struct options *options)
         }
         out_links(out, &scan->fabric, options->json);
         out_end(out);
-    } else {
+    } else if (options->format != FORMAT_ROUTES) {
         status |= print_file(&scan->fabric, options);
     }
     status = report_close(out, status);
@@ -172,7 +198,7 @@ static int run(int argc, char **argv)
     struct connection connection = {0};
     struct options options = {.format = FORMAT_COUNT};
     const struct flag flags[] = {
-        {"format", 0, "FORMAT", "topology, ports, links, dot or slurm", flag_format,
+        {"format", 0, "FORMAT", "topology, ports, links, dot, slurm or routes", flag_format,
          &options.format, 0, 0},
         FLAG_STRING("match", 0, "PATTERN",
                     "slurm: count only adapters so named, such as '* mlx5_0'", &options.pattern),
@@ -182,11 +208,12 @@ static int run(int argc, char **argv)
     };
     struct error error;
     command_parse(&command_discover, flags, argc, argv, 0, 0);
-    if (!settle_format(&options, &error) || !connection_query(&connection, false, &error))
+    if (!settle_format(&options, &error) ||
+        !connection_query(&connection, options.format == FORMAT_ROUTES, &error))
         return complain(&error);
     bool scanned = read_topology(&connection.query, &error);
     progress_end();
-    int status = scanned ? report(&connection.query.scan, &options) : complain(&error);
+    int status = scanned ? report(&connection.query, &options) : complain(&error);
     connection_close(&connection);
     return status;
 }
@@ -200,6 +227,7 @@ const struct command command_discover = {
                "links     a table for people; the default on a terminal\n"
                "dot       a Graphviz drawing, by levels\n"
                "slurm     Slurm's topology.conf\n"
+               "routes    the forwarding tables, as OpenSM's file engine loads them\n"
                "It needs no subnet manager. Exit status 1: something did not answer.",
     .example = "ibweave discover --fabric fattree2:4 --format links",
     .run = run,

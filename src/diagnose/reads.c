@@ -1,6 +1,6 @@
 #include "diagnose/reads.h"
 
-#include "wire/sa.h"
+#include "query/records.h"
 
 struct reading {
     struct pass pass;
@@ -86,10 +86,8 @@ static void take_fdr10(void *context, const struct answer *answer)
         port->speed = port_peer(fabric, port)->speed = SPEED_FDR10;
 }
 
-bool read_topology(struct query *query, struct error *error)
+void read_fdr10(struct query *query)
 {
-    if (!query_scan(query, error))
-        return false;
     struct fabric *fabric = &query->scan.fabric;
     struct reads reads = {0};
     FOR_EACH (port, fabric->ports) {
@@ -99,6 +97,13 @@ bool read_topology(struct query *query, struct error *error)
             reads_add(&reads, port_index(fabric, port), port->number);
     }
     reads_run(&reads, query, ATTR_MLNX_PORT_INFO, take_fdr10, fabric);
+}
+
+bool read_topology(struct query *query, struct error *error)
+{
+    if (!query_scan(query, error))
+        return false;
+    read_fdr10(query);
     return true;
 }
 
@@ -119,14 +124,11 @@ static void take_records(struct request *request, const struct reply *reply)
     const struct sa_reads *reads = reading->reads;
     reading->pending--;
     reading->failed |= !reply->mad || (reply->cause & 0xff);
-    if (!reply->mad || reply->outcome != OUTCOME_ANSWERED || reply->length < SA_HEADER_SIZE)
+    if (!reply->mad || reply->outcome != OUTCOME_ANSWERED)
         return;
-    size_t stride = reads->method == METHOD_GET
-                        ? MAD_SIZE
-                        : 8U * sa_mad_attribute_offset((const struct sa_mad *)reply->mad);
-    for (size_t at = SA_HEADER_SIZE;
-         stride >= reads->record_size && at + reads->record_size <= reply->length; at += stride)
-        reads->take(reads->context, request->subject, (const uint8_t *)reply->mad + at);
+    struct record_span span = records_in(reply->mad, reply->length, reads->record_size);
+    for (size_t i = 0; i < span.count; i++)
+        reads->take(reads->context, request->subject, span.first + i * span.stride);
 }
 
 static bool may_retry(struct request *request)
@@ -142,13 +144,10 @@ static bool ask_sa(void *context)
     struct engine *engine = reading->query->engine;
     for (; !reading->failed && reading->asked < reads->count && reading->pending < SA_WINDOW;
          reading->asked++, reading->pending++) {
-        struct request *request =
-            engine_new_request(engine, CLASS_SA, SA_CLASS_VERSION, reads->method);
+        struct request *request = query_sa_request(reading->query, reads->method, reads->attribute);
         struct sa_mad *mad = (struct sa_mad *)request->bytes;
-        mad_set_attribute(&request->header, reads->attribute);
         sa_mad_set_component_mask(
             mad, reads->fill(reads->context, reading->asked, sa_mad_edit_data(mad)));
-        request->address = query_sa_address(reading->query);
         request->timeout_ms = SA_TIMEOUT_MS;
         request->ops = &ops;
         request->context = reading;
@@ -160,10 +159,9 @@ static bool ask_sa(void *context)
 
 bool sa_reads_run(const struct sa_reads *reads, struct query *query)
 {
-    static const struct mad_agent agent = {CLASS_SA, SA_CLASS_VERSION, true, 0, 0};
     struct sa_reading reading = {.reads = reads, .query = query};
     struct error error;
-    if (!query_needs_lids(query, &error) || !query_use(query, &agent, &error))
+    if (!records_use(query, false, &error))
         return false;
     query_wait(query, ask_sa, &reading, NEVER);
     return !reading.failed;

@@ -25,7 +25,9 @@ static inline void reads_add(struct reads *reads, uint32_t port, uint32_t modifi
 void reads_run(struct reads *reads, struct query *query, unsigned attribute,
                void (*take)(void *context, const struct answer *answer), void *context);
 
-/* Scans, and tells FDR10 links from the QDR that PortInfo shows for them. */
+/* Tells FDR10 links from the QDR that PortInfo shows for them. */
+void read_fdr10(struct query *query);
+/* Scans, and then does that. */
 bool read_topology(struct query *query, struct error *error);
 
 /* Asks the SA many questions at once. `fill` is given each request's record and returns its

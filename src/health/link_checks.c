@@ -68,7 +68,8 @@ static uint32_t megabits_of(struct link_rate rate)
 
 static struct ability supported_by_both(const struct fabric *fabric, const struct port *port)
 {
-    return in_common(supported_by(fabric, port), supported_by(fabric, port_peer(fabric, port)));
+    return in_common(supported_by(fabric, port),
+                     supported_by(fabric, &fabric->ports.at[port->peer]));
 }
 
 struct link_rate link_best_rate(const struct fabric *fabric, const struct port *port)
@@ -81,7 +82,7 @@ static const struct port *holding_end(const struct fabric *fabric, const struct 
 {
     struct ability both = supported_by_both(fabric, port);
     uint32_t active = link_megabits(port->width, port->speed);
-    const struct port *ends[] = {port, port_peer(fabric, port)};
+    const struct port *ends[] = {port, &fabric->ports.at[port->peer]};
     for (size_t i = 0; i < COUNT_OF(ends); i++)
         if (megabits_of(best_of(in_common(both, enabled_on(fabric, ends[i])))) <= active)
             return ends[i];

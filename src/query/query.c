@@ -4,10 +4,12 @@
 
 #include "scan/discovery.h"
 #include "sm/manager.h"
+#include "wire/sa.h"
+#include "wire/words.h"
 
 #define PROGRESS_INTERVAL (100 * MILLISECOND)
 
-enum { DATAGRAMS_PER_BATCH = 1024 };
+enum { DATAGRAMS_PER_BATCH = 1024, LONGEST_CALL_MS = 10000 };
 
 void query_open(struct query *query, struct mad_port *port, const struct engine_options *options)
 {
@@ -66,11 +68,18 @@ struct mad_address query_address(const struct query *query, uint16_t lid)
     return (struct mad_address){.lid = lid, .qp = 1, .pkey_index = query->local.default_pkey_index};
 }
 
-struct mad_address query_sa_address(const struct query *query)
+struct request *query_sa_request(const struct query *query, unsigned method, unsigned attribute)
 {
-    struct mad_address address = query_address(query, query->local.sm_lid);
-    address.sl = query->local.sm_sl;
-    return address;
+    struct request *request = engine_new_request(query->engine, CLASS_SA, SA_CLASS_VERSION, method);
+    mad_set_attribute(&request->header, attribute);
+    request->address = query_address(query, query->local.sm_lid);
+    request->address.sl = query->local.sm_sl;
+    return request;
+}
+
+bool query_has_keys(const struct query *query)
+{
+    return query->keys.m_key || query->keys.secret.is_set || query->keys.given.entries.count;
 }
 
 void query_receive(struct query *query, uint64_t now)
@@ -122,6 +131,17 @@ bool query_wait(struct query *query, bool (*is_over)(void *context), void *conte
     return false;
 }
 
+static bool never(void *context)
+{
+    (void)context;
+    return false;
+}
+
+void query_pause(struct query *query, uint64_t until)
+{
+    query_wait(query, never, NULL, until);
+}
+
 struct call {
     struct buffer *reply;
     enum outcome outcome;
@@ -139,6 +159,13 @@ static void end_call(struct request *request, const struct reply *reply)
         buffer_add(call->reply, reply->mad, reply->length);
 }
 
+/* A second trap would be a second event. */
+static bool may_repeat(struct request *request)
+{
+    return mad_method(&request->header) != METHOD_TRAP &&
+           request->attempts * request->timeout_ms < LONGEST_CALL_MS;
+}
+
 static bool call_is_over(void *context)
 {
     return ((const struct call *)context)->is_over;
@@ -147,8 +174,9 @@ static bool call_is_over(void *context)
 enum outcome query_call(struct query *query, struct request *request, struct buffer *reply,
                         struct error *error)
 {
-    static const struct request_ops ops = {.done = end_call};
+    static const struct request_ops ops = {end_call, may_repeat};
     struct call call = {.reply = reply};
+    unsigned mgmt_class = mad_mgmt_class(&request->header);
     reply->length = 0;
     request->ops = &ops;
     request->context = &call;
@@ -156,7 +184,8 @@ enum outcome query_call(struct query *query, struct request *request, struct buf
     query_wait(query, call_is_over, &call, NEVER);
 
     if (call.outcome == OUTCOME_REFUSED)
-        error_set(error, ERROR_FAULT, "refused with status 0x%04x", (unsigned)call.cause);
+        error_set(error, ERROR_FAULT, "refused: %s (status 0x%04x)",
+                  status_words(mgmt_class, (unsigned)call.cause), (unsigned)call.cause);
     else if (call.outcome == OUTCOME_UNSENT)
         error_set(error, ERROR_UNREACHABLE, "%s: sending: %s", query->port->name,
                   strerror(call.cause));

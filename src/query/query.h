@@ -46,14 +46,20 @@ bool query_needs_lids(const struct query *query, struct error *error);
 
 /* Where to send a datagram of a class other than subnet management. */
 struct mad_address query_address(const struct query *query, uint16_t lid);
-struct mad_address query_sa_address(const struct query *query);
+
+/* A request addressed to the SA, whose class must have been registered. */
+struct request *query_sa_request(const struct query *query, unsigned method, unsigned attribute);
+
+bool query_has_keys(const struct query *query);
 
 /* Moves datagrams until `is_over` says so, or until the deadline (NEVER for none), which gives
  * false. `is_over` is called after each batch of replies, and may submit more: pass_run fits. */
 bool query_wait(struct query *query, bool (*is_over)(void *context), void *context,
                 uint64_t deadline);
 
-/* The same in two halves, for an event loop: take what has arrived, submit more, then send. The
+void query_pause(struct query *query, uint64_t until);
+
+/* Waiting in two halves, for an event loop: take what has arrived, submit more, then send. The
  * second returns when to do so again, unless the port's descriptor becomes readable first. */
 void query_receive(struct query *query, uint64_t now);
 uint64_t query_send(struct query *query, uint64_t now);

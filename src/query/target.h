@@ -10,7 +10,12 @@ struct target {
     bool has_route; /* SMPs then go by it */
     uint8_t hops;
     uint8_t route[MAX_HOPS + 1];
+    uint64_t m_key;
 };
+
+/* The names of the local port, and of wherever that takes its manager to be. */
+#define TARGET_LOCAL "0"
+#define TARGET_MANAGER "@sm"
 
 bool target_find(struct query *query, const char *name, struct target *target, struct error *error);
 

@@ -5,7 +5,7 @@ static bool is_switch(const struct node_info *info)
     return node_info_node_type(info) == NODE_SWITCH;
 }
 
-static bool is_plausible(const struct node_info *info, bool is_origin)
+bool node_info_is_plausible(const struct node_info *info, bool is_origin)
 {
     unsigned type = node_info_node_type(info);
     unsigned ports = node_info_num_ports(info);
@@ -53,7 +53,7 @@ static uint32_t admit(struct discovery *discovery, uint32_t node, const struct n
 void meet_origin(struct discovery *discovery, const struct node_info *info)
 {
     struct scan *scan = discovery->scan;
-    if (!is_plausible(info, true)) {
+    if (!node_info_is_plausible(info, true)) {
         error_set(&discovery->error, ERROR_UNREACHABLE, "the local port's NodeInfo is invalid");
         return;
     }
@@ -126,7 +126,7 @@ void meet_beyond(struct discovery *discovery, uint32_t port, const struct node_i
     struct scan_port *state = &scan->ports.at[port];
     if (state->beyond != BEYOND_ASKED)
         return; /* settled meanwhile, from the other end or by going down */
-    if (!info || !is_plausible(info, false)) {
+    if (!info || !node_info_is_plausible(info, false)) {
         state->beyond = info ? BEYOND_INVALID : BEYOND_SILENT;
         return;
     }
