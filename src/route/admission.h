@@ -3,13 +3,22 @@
 
 #include "route/mesh.h"
 
+/* A set of links is `words` of bits, one for each of a switch's channels in their order. */
 struct admission {
     struct mesh *mesh;
-    uint32_t *first_turn; /* by channel: where the states of the turns out of it start */
-    uint8_t *states;
-    uint32_t *by_rank;
-    uint32_t *found; /* by the last search */
-    bool *is_found;
+    unsigned words;
+    /* By channel: sets of the links from which a packet may turn into it, and may not. */
+    uint64_t *admitted;
+    uint64_t *refused;
+    /* By channel: a ring by rank, closed by one more. Ranks are far apart, to leave room for moves.
+     */
+    uint32_t *below;
+    uint32_t *above;
+
+    /* Of the last search. */
+    uint32_t *found;
+    uint64_t *keys; /* for sorting */
+    uint64_t *seen; /* a set for each switch */
 };
 
 /* Starts from the order of the mesh's ranks, and makes them distinct. */

@@ -3,30 +3,9 @@
 #include <string.h>
 
 #include "base/groups.h"
-#include "base/random.h"
-#include "route/admission.h"
-#include "route/mend.h"
+#include "route/grow.h"
 #include "route/order.h"
 #include "route/plan.h"
-
-enum { EFFORT = 1024 };
-
-struct graph {
-    struct baseline *plan;
-    struct mesh *mesh;
-    struct admission admission;
-    struct mender *mender;
-    uint8_t **rows;
-    float *load; /* by channel: pairs of hosts */
-    /* For one destination, by switch. */
-    uint32_t *way; /* its channel */
-    float *cost;
-    uint32_t *flow;
-    uint32_t *layer;
-    uint32_t *tried_in;
-    uint16_t *queue;
-    uint16_t *waiting;
-};
 
 /* Joins what the spanning channels leave apart, by the first links that do. */
 static void complete_spanning(struct mesh *mesh)
@@ -60,100 +39,35 @@ static void position_along_spanning(struct mesh *mesh)
     free(queued);
 }
 
-static void start_ranks(struct mesh *mesh)
+/* An up/down order, breadth first but with the switches that have hosts last: on a dragonfly+ that
+ * allows every path from leaf to leaf. Each switch spans by its first shortest link in. */
+static void start_ranks(struct baseline *plan)
 {
-    uint16_t *precedence = NEW_ARRAY(uint16_t, mesh->switches.count);
-    uint16_t *depth = NEW_ARRAY(uint16_t, mesh->switches.count);
-    mesh_spread_to_rest(mesh, precedence, 0, depth);
+    struct mesh *mesh = &plan->mesh;
+    uint32_t switches = mesh->switches.count;
+    uint16_t *queue = NEW_ARRAY(uint16_t, switches);
+    uint16_t *depth = NEW_ARRAY(uint16_t, switches);
+    uint16_t *precedence = NEW_ARRAY(uint16_t, switches);
+    uint32_t count = 0;
+    mesh_spread_to_rest(mesh, queue, 0, depth);
+    for (unsigned has_hosts = 0; has_hosts < 2; has_hosts++)
+        for (uint32_t i = 0; i < switches; i++)
+            if ((plan_hosts(plan, queue[i]) > 0) == has_hosts)
+                precedence[count++] = queue[i];
     free(order_rank_channels(mesh, precedence));
     mesh->spanning = NEW_ARRAY(bool, mesh->channels.count);
-    for (uint32_t s = 0; s < mesh->switches.count; s++) {
-        FOR_CHANNELS (c, mesh, s) {
-            if (depth[mesh->channels.at[c].to] < depth[s]) {
-                mesh->spanning[c] = mesh->spanning[mesh->channels.at[c].back] = true;
-                break;
-            }
-        }
-    }
-    free(precedence);
-    free(depth);
-}
-
-static bool attach(struct graph *graph, uint32_t s, uint32_t layer)
-{
-    const struct mesh *mesh = graph->mesh;
-    bool refused[MAX_PORTS + 1] = {0};
-    for (;;) {
-        uint32_t best = NONE;
-        float lowest = 0;
-        FOR_CHANNELS (c, mesh, s) {
-            const struct channel *channel = &mesh->channels.at[c];
-            if (graph->layer[channel->to] != layer || refused[channel->port])
-                continue;
-            float cost = graph->cost[channel->to] + (graph->load[c] + 1) / (float)channel->megabits;
-            if (best == NONE || cost < lowest) {
-                best = c;
-                lowest = cost;
-            }
-        }
-        if (best == NONE)
-            return false;
-        uint32_t next = graph->way[mesh->channels.at[best].to];
-        if (next == NONE || admission_admit(&graph->admission, best, next, EFFORT)) {
-            graph->way[s] = best;
-            graph->cost[s] = lowest;
-            graph->layer[s] = layer + 1;
-            return true;
-        }
-        refused[mesh->channels.at[best].port] = true;
-    }
-}
-
-static void grow(struct graph *graph, uint32_t home, uint32_t column, bool loads)
-{
-    const struct mesh *mesh = graph->mesh;
-    uint32_t switches = mesh->switches.count;
-    memset(graph->way, 0xff, switches * sizeof *graph->way);
-    memset(graph->layer, 0, switches * sizeof *graph->layer);
-    memset(graph->tried_in, 0, switches * sizeof *graph->tried_in);
-    graph->layer[graph->queue[0] = (uint16_t)home] = 1;
-    graph->cost[home] = 0;
-    uint32_t count = 1;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t layer = graph->layer[graph->queue[i]];
-        FOR_CHANNELS (c, mesh, graph->queue[i]) {
-            uint16_t s = mesh->channels.at[c].to;
-            if (graph->layer[s] || graph->tried_in[s] == layer)
-                continue;
-            graph->tried_in[s] = layer;
-            if (attach(graph, s, layer))
-                graph->queue[count++] = s;
-        }
-    }
-    uint32_t waiting = 0;
     for (uint32_t s = 0; s < switches; s++) {
-        graph->rows[s][column] =
-            graph->way[s] == NONE ? NO_ROUTE : mesh->channels.at[graph->way[s]].port;
-        graph->flow[s] = plan_hosts(graph->plan, s);
-        if (!graph->layer[s])
-            graph->waiting[waiting++] = (uint16_t)s;
+        uint32_t way = NONE;
+        FOR_CHANNELS (c, mesh, s)
+            if (!order_goes_out(mesh, c) &&
+                (way == NONE || depth[mesh->channels.at[c].to] < depth[mesh->channels.at[way].to]))
+                way = c;
+        if (way != NONE)
+            mesh->spanning[way] = mesh->spanning[mesh->channels.at[way].back] = true;
     }
-    if (waiting) {
-        mend_column(graph->mender, &(struct column){graph->rows, column, home, hash64(column)},
-                    graph->waiting, waiting);
-        for (uint32_t s = 0; s < switches; s++) {
-            uint32_t c = mesh_channel(mesh, s, graph->rows[s][column]);
-            uint32_t to = c == NONE ? home : mesh->channels.at[c].to;
-            if (to != home)
-                admission_admit(&graph->admission, c,
-                                mesh_channel(mesh, to, graph->rows[to][column]), 0);
-        }
-    }
-    while (loads && --count) {
-        uint32_t s = graph->queue[count];
-        graph->load[graph->way[s]] += (float)graph->flow[s];
-        graph->flow[mesh->channels.at[graph->way[s]].to] += graph->flow[s];
-    }
+    free(queue);
+    free(depth);
+    free(precedence);
 }
 
 static void record_turns(struct baseline *plan)
@@ -187,43 +101,14 @@ static void record_turns(struct baseline *plan)
 void graph_plan(struct baseline *plan)
 {
     struct mesh *mesh = &plan->mesh;
-    uint32_t switches = mesh->switches.count;
-    struct graph graph = {
-        .plan = plan,
-        .mesh = mesh,
-        .mender = mender_new(mesh),
-        .rows = plan_rows(plan),
-        .load = NEW_ARRAY(float, mesh->channels.count),
-        .way = NEW_ARRAY(uint32_t, switches),
-        .cost = NEW_ARRAY(float, switches),
-        .flow = NEW_ARRAY(uint32_t, switches),
-        .layer = NEW_ARRAY(uint32_t, switches),
-        .tried_in = NEW_ARRAY(uint32_t, switches),
-        .queue = NEW_ARRAY(uint16_t, switches),
-        .waiting = NEW_ARRAY(uint16_t, switches),
-    };
-    start_ranks(mesh);
+    struct admission admission;
+    start_ranks(plan);
     position_along_spanning(mesh);
-    admission_init(&graph.admission, mesh);
-    admission_admit_spanning(&graph.admission);
-    for (uint32_t round = 0; round < MAX_PORTS; round++)
-        for (uint32_t s = 0; s < switches; s++)
-            if (round < plan_columns(plan, s))
-                grow(&graph, s, plan->first_column[s] + round, round < plan_hosts(plan, s));
-    for (uint32_t s = 0; s < switches; s++)
-        grow(&graph, s, s, false);
+    admission_init(&admission, mesh);
+    admission_admit_spanning(&admission);
+    grow_routes(plan, &admission);
+    admission_free(&admission);
     record_turns(plan);
-    admission_free(&graph.admission);
-    mender_free(graph.mender);
-    free(graph.rows);
-    free(graph.load);
-    free(graph.way);
-    free(graph.cost);
-    free(graph.flow);
-    free(graph.layer);
-    free(graph.tried_in);
-    free(graph.queue);
-    free(graph.waiting);
 }
 
 void graph_rerank(const struct baseline *plan, struct mesh *now)
