@@ -28,6 +28,8 @@ find_package(Threads REQUIRED)
 pkg_check_modules(umad REQUIRED IMPORTED_TARGET libibumad)
 pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
+pkg_check_modules(verbs REQUIRED IMPORTED_TARGET libibverbs)
 find_library(UNISTRING unistring REQUIRED)
 
 add_subdirectory(src)
