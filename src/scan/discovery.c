@@ -123,6 +123,10 @@ static void take_port_info(struct discovery *discovery, uint32_t index,
     struct port *port = &scan->fabric.ports.at[index];
     struct scan_port *state = &scan->ports.at[index];
     discovery->changed |= !port->has_info || memcmp(&port->info, info, sizeof *info) != 0;
+    discovery->has_new_master |=
+        port->guid && port->has_info && port_info_master_sm_lid(info) &&
+        port_info_master_sm_lid(info) != port_info_master_sm_lid(&port->info) &&
+        port_info_master_sm_lid(info) != scan->fabric.ports.at[scan->fabric.origin].lid;
     scan_take_port_info(scan, index, info);
     if (!leads_on(&scan->fabric, index))
         return;

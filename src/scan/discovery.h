@@ -18,10 +18,11 @@ struct discovery {
     bool clears_changes; /* the only Set that it can send; for the master alone */
     bool is_first;
     bool awaits_origin;
-    bool changed;       /* the scan differs from what it was */
-    bool lost_trunk;    /* a link between switches went, so somebody waits for a repair */
-    bool cut_short;     /* and for that reason a probe was given up early */
-    struct error error; /* why it stopped, if it did */
+    bool changed;        /* the scan differs from what it was */
+    bool lost_trunk;     /* a link between switches went, so somebody waits for a repair */
+    bool cut_short;      /* and for that reason a probe was given up early */
+    bool has_new_master; /* a port names another than it did, and not the local one */
+    struct error error;  /* why it stopped, if it did */
 };
 
 /* An empty scan is filled. Of any other, the local port is read again, and what is asked for below.

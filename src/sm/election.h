@@ -51,6 +51,7 @@ enum verdict {
     VERDICT_HAND_OVER, /* we are master and the rival is better */
     VERDICT_PAUSE,     /* the rival is a second master, and is to hand over to us */
     VERDICT_ALONE,     /* our own port has no link */
+    VERDICT_OVERRULED, /* another has been at work unseen, so nothing that we read still holds */
 };
 
 /* Points `rival` at the one that the verdict is about. */

@@ -39,6 +39,7 @@ bool plan_pkeys(struct sweep *sweep);
 
 /* pkey_write.c */
 bool write_pkeys(struct sweep *sweep);
+bool write_new_pkeys(struct sweep *sweep);
 bool confirm_pkeys(struct sweep *sweep);
 
 /* protection.c */

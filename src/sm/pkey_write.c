@@ -1,10 +1,17 @@
-/* The phases that write P_Key tables. They come before any port is armed. */
+/* The phases that write P_Key tables. A port in service gets its table before its switch is told to
+ * enforce it. Any other gets it between Armed and Active: a reboot before then would go unnoticed,
+ * while one after it keeps the link from becoming Active. */
 #include "fabric/names.h"
 #include "sm/phases.h"
 
 static bool is_to_be_written(const struct sweep *sweep, const struct port *port)
 {
-    return !pkeys_are_in_place(&sweep->upkeep, port_index(&sweep->scan.fabric, port));
+    const struct upkeep *upkeep = &sweep->upkeep;
+    uint32_t index = port_index(&sweep->scan.fabric, port);
+    if (upkeep->ports[index].in_service == upkeep->has_armed)
+        return false;
+    return !pkeys_are_in_place(upkeep, index) ||
+           (upkeep->has_armed && upkeep->ports[index].wanted && upkeep->tenancy != TENANCY_OPEN);
 }
 
 static struct pkey_table block_of(const struct sweep *sweep, uint32_t name, uint32_t block)
@@ -30,7 +37,10 @@ static enum step write_port(void *context, uint32_t index, uint32_t number)
     for (uint32_t block = 0; block * PKEYS_PER_BLOCK < pkey_room(fabric, port); block++) {
         struct pkey_table held = block_of(sweep, known->held, block);
         struct pkey_table wanted = block_of(sweep, known->wanted, block);
-        if (!known->held || memcmp(&held, &wanted, sizeof held) != 0)
+        bool is_in_use =
+            block * PKEYS_PER_BLOCK < key_lists_get(&sweep->upkeep.tables, known->wanted).count;
+        if (!known->held || (!known->in_service && is_in_use) ||
+            memcmp(&held, &wanted, sizeof held) != 0)
             pass_set(&sweep->pass, port_index(fabric, port), ATTR_PKEY_TABLE,
                      pkey_modifier(fabric, port, block), &wanted, sizeof wanted);
     }
@@ -56,14 +66,18 @@ bool write_pkeys(struct sweep *sweep)
 {
     static const struct pass_ops ops = {.step = write_port, .answer = take_reply};
     sweep_start_pass(sweep, &ops);
-    return sweep->changes.pkey_tables && sweep_visit_where(sweep, is_to_be_written);
+    return sweep_visit_where(sweep, is_to_be_written) > 0;
+}
+
+bool write_new_pkeys(struct sweep *sweep)
+{
+    sweep->upkeep.has_armed = true;
+    return write_pkeys(sweep);
 }
 
 bool confirm_pkeys(struct sweep *sweep)
 {
     const struct fabric *fabric = &sweep->scan.fabric;
-    if (!sweep->changes.pkey_tables)
-        return false;
     FOR_EACH (port, fabric->ports) {
         struct port_upkeep *known = &sweep->upkeep.ports[port_index(fabric, port)];
         if (!is_to_be_written(sweep, port))

@@ -150,12 +150,19 @@ static void plan_high_limit(const struct planner *planner)
     PLAN(planner, vl_high_limit, &limit);
 }
 
+/* An end that was read before another manager set it up has nothing worth keeping. */
+static bool link_is_in_service(const struct port *port, const struct port *peer)
+{
+    return (port_is_active(port) || port_is_active(peer)) &&
+           port_info_port_state(&port->info) >= PORT_ARMED &&
+           port_info_port_state(&peer->info) >= PORT_ARMED;
+}
+
 void plan_port(const struct sweep *sweep, const struct port *port, struct port_plan *plan)
 {
     const struct fabric *fabric = &sweep->scan.fabric;
     const struct port *peer = port_peer(fabric, port);
-    bool in_service =
-        peer ? port_is_active(port) || port_is_active(peer) : port_in_service(fabric, port);
+    bool in_service = peer ? link_is_in_service(port, peer) : port_in_service(fabric, port);
     struct planner planner = {sweep, fabric, &sweep->policy->config, port, in_service, plan};
     *plan = (struct port_plan){.set = port->info};
     port_info_prepare_set(&plan->set);

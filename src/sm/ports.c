@@ -26,15 +26,6 @@ void send_port_info(struct sweep *sweep, const struct port *port, struct port_in
     pass_set(&sweep->pass, port_index(fabric, port), ATTR_PORT_INFO, modifier, info, sizeof *info);
 }
 
-/* A link whose partitions are not in place stays down. */
-static bool may_arm(const struct sweep *sweep, const struct port *port)
-{
-    const struct fabric *fabric = &sweep->scan.fabric;
-    return state_of(port) == PORT_INIT && port_has_state(fabric, port) &&
-           pkeys_are_in_place(&sweep->upkeep, port_index(fabric, port)) &&
-           (port->peer == NONE || pkeys_are_in_place(&sweep->upkeep, port->peer));
-}
-
 /* Settings and the step to Armed share one Set, unless the port has refused that. */
 static bool arm(struct sweep *sweep, const struct port *port, bool was_refused)
 {
@@ -42,7 +33,8 @@ static bool arm(struct sweep *sweep, const struct port *port, bool was_refused)
     struct port_plan plan;
     plan_port(sweep, port, &plan);
     enum port_state state = PORT_KEEP;
-    if (may_arm(sweep, port) && !(was_refused && plan.differs))
+    if (state_of(port) == PORT_INIT && port_has_state(fabric, port) &&
+        !(was_refused && plan.differs))
         state = PORT_ARMED;
     /* An adapter takes a new MTU or number of lanes only through a restart of its link. */
     if (plan.link_changes && port_is_active(port) && port_is_end(fabric, port)) {
@@ -68,6 +60,9 @@ static bool may_activate(const struct sweep *sweep, const struct port *port)
         return false;
     if (sweep->ports->trunks_only)
         return !port_is_end(fabric, port) && !port_is_end(fabric, peer);
+    if (!pkeys_are_in_place(&sweep->upkeep, port_index(fabric, port)) ||
+        !pkeys_are_in_place(&sweep->upkeep, port_index(fabric, peer)))
+        return false;
     return has_tables(sweep, port) && has_tables(sweep, peer);
 }
 

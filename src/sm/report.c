@@ -125,17 +125,20 @@ static void summarise_election(struct buffer *text, const struct sweep *sweep)
         [VERDICT_PAUSE] = "changing nothing until the second master, on %s, hands over",
     };
     const struct fabric *fabric = &sweep->scan.fabric;
+    const struct rival *rival = sweep->rival;
     if (sweep->verdict == VERDICT_ALONE)
         buffer_add_string(text, "the local port has no link: waiting for one");
-    else if (sweep->rival)
-        buffer_printf(text, reasons[sweep->verdict],
-                      port_name(fabric, &fabric->ports.at[sweep->rival->port]).text);
-    else
+    else if (sweep->verdict == VERDICT_OVERRULED)
+        buffer_add_string(text, "another manager has been at work: reading the whole fabric again");
+    else if (!rival)
         buffer_add_string(text, "no other manager leads any more: taking over");
-    if (sweep->verdict == VERDICT_FOLLOW)
+    else
+        buffer_printf(text, reasons[sweep->verdict],
+                      port_name(fabric, &fabric->ports.at[rival->port]).text);
+    if (rival && sweep->verdict == VERDICT_FOLLOW)
         buffer_printf(text, ", which %s and has priority %u",
-                      sweep->rival->state == SM_MASTER ? "is master" : "outranks this one",
-                      sweep->rival->priority);
+                      rival->state == SM_MASTER ? "is master" : "outranks this one",
+                      rival->priority);
 }
 
 void report_summary(struct buffer *text, const struct sweep *sweep)

@@ -28,16 +28,20 @@ void reread_trap_senders(struct sweep *sweep)
 }
 
 /* A change flag that someone else has cleared would hide its change for good. So each check reads a
- * few switches in full, in turn. */
+ * few switches in full, with their hosts, in turn. */
 static void audit_some_switches(struct sweep *sweep)
 {
     const struct fabric *fabric = &sweep->scan.fabric;
     uint32_t count = (uint32_t)earlier(fabric->switches.count,
                                        FEWEST_AUDITED + fabric->switches.count / CHECKS_PER_AUDIT);
-    while (count--)
-        discovery_reread(
-            &sweep->discovery,
-            fabric->switches.at[sweep->context->switches_audited++ % fabric->switches.count]);
+    while (count--) {
+        uint32_t node =
+            fabric->switches.at[sweep->context->switches_audited++ % fabric->switches.count];
+        discovery_reread(&sweep->discovery, node);
+        FOR_PORTS (port, fabric, &fabric->nodes.at[node])
+            if (port->peer != NONE && port_is_end(fabric, port_peer(fabric, port)))
+                discovery_reread(&sweep->discovery, port_peer(fabric, port)->node);
+    }
 }
 
 /* What was believed of the far end may be why the link did not come up. */
@@ -111,6 +115,11 @@ bool take_scan(struct sweep *sweep)
         election_start_over(&context->election);
         sweep->has_scan = false;
         sweep->verdict = VERDICT_ALONE;
+        sweep->result = SWEEP_YIELDED;
+    } else if (sweep->installed && sweep->discovery.has_new_master) {
+        sweep->has_scan = false;
+        sweep->repeat = true;
+        sweep->verdict = VERDICT_OVERRULED;
         sweep->result = SWEEP_YIELDED;
     }
     return false;

@@ -36,6 +36,7 @@ static const struct {
     {"store", store_plan},
     {"partition", write_pkeys}, {NULL, confirm_pkeys},
     {"arm", arm_ports},
+    {"partition", write_new_pkeys}, {NULL, confirm_pkeys},
     {"protect", protect_ports},
     {"join", activate_trunks},
     {"write", write_tops}, {NULL, write_waves},
