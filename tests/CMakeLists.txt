@@ -20,6 +20,7 @@ foreach(source IN LISTS c_tests)
   # A test plants a fault in the product with WRAP(function).
   file(STRINGS ${source} wrappers REGEX "^WRAP\\(")
   foreach(wrapper IN LISTS wrappers)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     string(REGEX REPLACE "^WRAP\\(([a-z_]+).*" "\\1" function "${wrapper}")
     target_link_options(${name} PRIVATE LINKER:--wrap=${function})
   endforeach()

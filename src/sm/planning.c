@@ -1,4 +1,8 @@
 /* The phases that compute: the routes, their proof, and the order in which to write them. */
+#include <inttypes.h>
+
+#include "base/file_replace.h"
+#include "fabric/write.h"
 #include "route/adopt.h"
 #include "sm/phases.h"
 
@@ -90,8 +94,28 @@ static void route_job(void *argument)
         route_from(sweep, sweep->new_baseline);
 }
 
+/* Planning is a pure function of the topology, the baseline and the links left out. */
+static void store_failed_case(struct sweep *sweep, const char *folder)
+{
+    const struct fabric *fabric = &sweep->scan.fabric;
+    struct buffer text = {0};
+    struct error error;
+    FOR_EACH (index, sweep->left_out.ports)
+        buffer_printf(&text, "# left out: 0x%016" PRIx64 ":%u\n",
+                      node_guid(port_node(fabric, &fabric->ports.at[*index])),
+                      fabric->ports.at[*index].number);
+    write_topology(&text, fabric);
+    if (file_replace(folder, "failed-plan.topo", &text, &error))
+        error_prefix(&sweep->job_error,
+                     "%s/failed-plan.topo and the file routes beside it reproduce this", folder);
+    buffer_free(&text);
+}
+
 static void blame_plan(struct sweep *sweep)
 {
+    const struct store *store = sweep->context->memory.store;
+    if (store)
+        store_failed_case(sweep, store->folder);
     error_prefix(&sweep->job_error, "the plan failed its proof and was not written");
     sweep->plan_failed = true;
 }
