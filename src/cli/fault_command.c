@@ -22,6 +22,6 @@ const struct command command_fault = {
     .name = "fault",
     .arguments = "FAULT [OPERAND]...",
     .summary = "Break or mend a part of the simulated fabric",
-    .example = "ibweave fault cut leaf003:8",
+    .example = "ibweave fault cut leaf03:8",
     .run = run,
 };

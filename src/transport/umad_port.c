@@ -54,9 +54,12 @@ static bool step_failed(const struct device *device, const char *step, int cause
                 device->place.port, step, strerror(cause), advice);
 }
 
+/* AddressSanitizer does not see a cancelled thread unwind, and then trips on its own marks. */
+#define CANCELLED_HERE __attribute__((no_sanitize_address))
+
 /* Returns the length of the MAD, or a negative errno value. The thread may be cancelled here alone.
  */
-static int receive_one(struct device *device)
+CANCELLED_HERE static int receive_one(struct device *device)
 {
     int length = (int)(device->message.room - umad_size());
     errno = 0;
@@ -72,7 +75,7 @@ static int receive_one(struct device *device)
     return result == -EIO && cause ? -cause : result;
 }
 
-static void *receive_all(void *argument)
+CANCELLED_HERE static void *receive_all(void *argument)
 {
     struct device *device = argument;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);

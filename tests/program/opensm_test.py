@@ -44,7 +44,7 @@ class Managing(TestCase):
 
         def start(host, priority, until):
             return fabric.start_opensm("-p", priority, host=host, until=until, config=(
-                QUICK_TRAPS + "sminfo_polling_timeout 100\npolling_retry_number 2"))
+                QUICK_TRAPS + "sminfo_polling_timeout 100\npolling_retry_number 15"))
 
         fabric = self.enterContext(simulation(SHAPE))
         master = start("node00000", 9, "SUBNET UP")

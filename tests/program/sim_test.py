@@ -111,6 +111,7 @@ class Privacy(TestCase):
         self.assertIn("cannot be reached", fabric.run("smpquery", "-D", "ND", 0, status=255).stderr)
         fabric.ibweave("sm", "--once", status=3)
         fabric.ibweave("fault", "cut", "node00001", status=3)
+        self.assertFalse(fabric.folder.exists())
 
     def test_the_manager_goes_with_a_simulator_that_is_killed(self):
         with simulation("fattree2:4", "--sm") as fabric:
