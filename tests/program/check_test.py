@@ -1,5 +1,6 @@
 """`ibweave check`: each kind of finding is planted, and must be named."""
 import os
+import random
 import re
 import signal
 import unittest
@@ -61,6 +62,19 @@ class Sound(Checking):
                 self.assertEqual({kind: len(cases) for kind, cases in found.items()}, expected)
                 for case in found.get("few_uplinks", []):
                     self.assertIn("is down, where a peer reaches", case["message"])
+
+    def test_a_real_fabric_with_the_tables_that_it_really_had(self):
+        lines = []
+        for path in shared("data/routes/avakas-ibroute").iterdir():
+            text = path.read_text()
+            lid, guid = re.search(r"switch Lid (\d+) guid (\w+)", text).groups()
+            lines += [f"Unicast lids [0-999] of switch Lid {lid} guid {guid} ('x'):"]
+            lines += [f"{entry} # portguid {owner}: 'x'"
+                      for entry, owner in re.findall(r"(?m)^(0x\w+ \d+) .*portguid (\w+)", text)]
+        self.under_opensm(shared("data/topologies/avakas.ports"), "-R", "file", "-U",
+                          self.write("tables", "\n".join(lines) + "\n"))
+        self.assertIn("file tables configured", self.fabric.opensm_log())
+        self.assertEqual(self.check(status=0), {})
 
     def test_it_changes_nothing(self):
         self.under_opensm("fattree2:4")
@@ -183,6 +197,19 @@ class Fabrics(Checking):
         self.assert_finds("duplicate_guid", '"top":2', '"top":3', alone=False)
         self.assert_finds("looped_cable", '"top":4', '"top":5', alone=False)
 
+    def test_a_limit_on_one_link_is_a_fault_and_on_most_a_choice(self):
+        def hold_back(*ports):
+            for port in ports:
+                self.do("set", "port", port, "link_width_enabled=1X", "reset")
+            self.do("sm", "--once", "--state", self.folder / "state")
+
+        self.bare("torus:4:2")
+        hold_back("sw-1:1")
+        self.assertIn('no more is enabled on "sw-1":1', self.check()["slow_link"][0]["fix"])
+        hold_back("sw-1:2", "sw-1:3", "sw-1:4", "sw-0:2", "sw-0:3")
+        self.assert_finds("limited_links", "6 of 10 links", alone=False)
+        self.assertNotIn("slow_link", self.check())
+
     def test_credit_loop(self):
         self.under_opensm("torus:1:6", "-R", "minhop")
         self.assert_finds("credit_loop", "6 links", '"sw-0"')
@@ -235,6 +262,18 @@ class Expected(Checking):
     def test_swapped(self):
         self.do("fault", "swap", "leaf01:1", "leaf02:2")
         self.assert_told("swapped_cables", 'swap the cables in "leaf0[12]":. and "leaf0[12]":.')
+
+    def test_the_moves_that_it_tells_mend_random_miscabling(self):
+        seeded = random.Random(1)
+        ports = [f"leaf0{leaf}:{port}" for leaf in range(4) for port in range(1, 5)][1:]
+        for _ in range(4):
+            chosen = seeded.sample(ports, 4)
+            self.do("fault", "swap", *chosen[:2])
+            self.do("fault", "swap", *chosen[2:])
+            self.do("set", "port", "0", "port_state=Down", "--force")  # no waiting for counters
+            for fix in self.fixes(self.saved)["swapped_cables"]:
+                self.do("fault", "swap", *map(":".join, re.findall(r'"(.*?)":(\d+)', fix)))
+            self.assertEqual(self.fixes(self.saved), {})
 
     def test_missing_cable(self):
         self.do("fault", "cut", "leaf01:3")
