@@ -215,11 +215,7 @@ class Fabrics(Checking):
         self.assert_finds("credit_loop", "6 links", '"sw-0"')
 
     def test_lanes_that_break_a_loop_are_believed_until_they_are_merged(self):
-        # The engine counts the lanes that are in operation before it starts.
-        first = self.under_opensm("torus:1:6")
-        first.kill()
-        first.wait()
-        self.fabric.start_opensm("-R", "dfsssp", "-Q", config=IDLE)
+        self.under_opensm("torus:1:6", "-R", "dfsssp", "-Q")
         self.assertEqual(self.check(status=0), {})
         self.assert_finds("sampled_paths", "of the 36 paths", status=0, flags=["--paths", 20])
         for switch in range(6):

@@ -39,7 +39,10 @@ def ibsim(topology: Path) -> Iterator[Ibsim]:
                         raise RuntimeError(f"ibsim refused {topology}: {log.read_text()[-300:]}")
                     time.sleep(0.01)
                 preload = next(Path("/usr/lib").glob("*/umad2sim/libumad2sim.so"))
-                yield Ibsim(process, folder, env | {
-                    "LD_PRELOAD": str(preload), "ASAN_OPTIONS": "verify_asan_link_order=0"})
+                # Its read() copies as much as was asked for, out of a smaller block of its own.
+                (folder / "asan").write_text(f"interceptor_via_lib:{preload.name}\n")
+                sanitizer = f"verify_asan_link_order=0:suppressions={folder}/asan"
+                yield Ibsim(process, folder,
+                            env | {"LD_PRELOAD": str(preload), "ASAN_OPTIONS": sanitizer})
             finally:
                 process.kill()
