@@ -154,7 +154,8 @@ static unsigned timeout_for(const struct engine *engine, const struct request *r
     const struct node_window *node = node_of(engine, request);
     if (request->timeout_ms)
         return request->timeout_ms;
-    return patience_timeout_ms(&engine->patience, node ? &node->round_trip : NULL, request->attempts);
+    return patience_timeout_ms(&engine->patience, node ? &node->round_trip : NULL,
+                               request->attempts);
 }
 
 static void transmit(struct engine *engine, struct request *request, uint64_t now)

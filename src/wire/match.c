@@ -30,8 +30,9 @@ static void add_comparison(const struct compiler *compiler, const struct wire_fi
         .offset = (uint16_t)(base + field->offset),
         .bits = field->bits,
         .format = field->format,
-        .selector = stated ? (enum selector)wire_get(match->want, base + selector->offset, selector->bits)
-                           : SELECT_EXACTLY,
+        .selector =
+            stated ? (enum selector)wire_get(match->want, base + selector->offset, selector->bits)
+                   : SELECT_EXACTLY,
         .wanted = (uint8_t)wire_get(match->want, base + field->offset, field->bits),
     };
 }
