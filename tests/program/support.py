@@ -26,7 +26,7 @@ def run(*command: object, status: int | None = 0, timeout: float = 60,
         **options: Any) -> "subprocess.CompletedProcess[str]":
     """Runs a program, and fails unless it ends with `status` (None for any)."""
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True,
-                          timeout=timeout, **{"errors": "replace"} | options)
+                          errors=errors, timeout=timeout, **options)
     if status is not None and done.returncode != status:
         raise AssertionError(f"{command} ended with {done.returncode}, not {status}:\n"
                              f"{done.stdout[-2000:]}{done.stderr[-2000:]}")
