@@ -22,7 +22,7 @@ def shared(name: str) -> Path:
     return SHARED / name
 
 
-def run(*command: object, status: int | None = 0, timeout: float = 60,
+def run(*command: object, status: int | None = 0, timeout: float = 60, errors: str = "replace",
         **options: Any) -> "subprocess.CompletedProcess[str]":
     """Runs a program, and fails unless it ends with `status` (None for any)."""
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True,
