@@ -42,7 +42,7 @@ def opensm(bench: Bench, topology: Path, engine: str) -> list[str | Path]:
     command: list[str | Path] = ["opensm", "-o", "-R", f"{engine},no_fallback", "--maxsmps", "64",
                                  "-f", bench.folder / "log", "-e", *ENGINE_FLAGS.get(engine, [])]
     text = topology.read_text()
-    tops = (re.findall(r'^Switch.*"S-(\w+)".*"core\d', text, re.M)
+    tops = (re.findall(r'^Switch.*"S-(\w+)".*(?:"core|;SCORE|8500/S)\d', text, re.M)
             or re.findall(r'^Switch.*"S-(\w+)".*"spine\d', text, re.M))
     if engine == "ftree" and tops:
         roots = bench.folder / "roots"

@@ -1,9 +1,11 @@
 #include "route/balance.h"
 
+#include "route/fare.h"
+
 /* A price has a port number in its low byte, so that the lowest names its port. */
-#define PORT_BITS UINT64_C(0xff)
+enum { PORT_BITS = 8 };
+#define PORT_MASK UINT64_C(0xff)
 #define NO_WAY (UINT64_C(1) << 62)
-enum { FASTEST_FARE = 16 * 256 };
 
 /* Work is counted in hops looked at. Past FREE_WORK, it goes on only for larger savings. */
 enum { MOST_PASSES = 8, FREE_WORK = 60000000, HOMES_PER_REVIEW = 32 };
@@ -40,13 +42,11 @@ static uint32_t *hop_at(const struct balancer *balancer, uint32_t s, unsigned po
     return &balancer->hop_by_port[balancer->plan->mesh.switches.at[s].first_port + port];
 }
 
-/* A slow link down would hold back even a host that has it to itself, so it starts at a price. */
 static void set_fares(struct balancer *balancer)
 {
     const struct mesh *mesh = &balancer->plan->mesh;
     const struct slope *slope = balancer->slope;
-    uint64_t hosts = balancer->plan->host_ports.count;
-    uint64_t fastest = mesh_fastest(mesh);
+    uint32_t fastest = mesh_fastest(mesh);
     for (uint32_t s = 0; s < slope->switch_count; s++)
         for (uint32_t hop = slope->first[2 * s]; hop < slope->first[2 * s + 2]; hop++)
             *hop_at(balancer, s, slope->hops[hop].port) = hop;
@@ -54,14 +54,14 @@ static void set_fares(struct balancer *balancer)
         for (uint32_t hop = slope->first[2 * s]; hop < slope->first[2 * s + 2]; hop++) {
             const struct channel *channel =
                 &mesh->channels.at[mesh_channel(mesh, s, slope->hops[hop].port)];
-            uint64_t fare = FASTEST_FARE * fastest / channel->megabits & ~PORT_BITS;
-            bool descends = hop >= slope->first[2 * s + 1];
-            balancer->fare[hop] = fare;
-            balancer->price[hop] = (descends ? hosts * (fare - FASTEST_FARE) : 0) | channel->port;
+            uint64_t fare = fare_of(channel, fastest);
+            balancer->fare[hop] = fare << PORT_BITS;
+            balancer->price[hop] =
+                fare_when_idle(balancer->plan, fare) << PORT_BITS | channel->port;
             balancer->back[hop] = *hop_at(balancer, channel->to, channel->far_port);
         }
     }
-    balancer->least_saving = hosts * FASTEST_FARE / 128 | PORT_BITS;
+    balancer->least_saving = fare_of_meeting(balancer->plan) / 128 << PORT_BITS | PORT_MASK;
 }
 
 static void list_switches(struct balancer *balancer, uint16_t home)
@@ -122,7 +122,7 @@ static inline void settle(struct balancer *balancer, uint32_t s, uint32_t column
         balancer->way[s] = *hop_at(balancer, s, (uint8_t)best);
         cost = best;
     }
-    balancer->cost[s] = cost & ~PORT_BITS;
+    balancer->cost[s] = cost & ~PORT_MASK;
 }
 
 static void choose_ways(struct balancer *balancer, uint32_t column)

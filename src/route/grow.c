@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "route/fare.h"
 #include "route/mend.h"
 
-/* An offer has its channel in the low bits, so that among equals the lowest port wins. */
-enum { CHANNEL_BITS = 22, FASTEST_FARE = 4 };
+/* An offer has its channel in the low bits, so that among equals the lowest port wins. No price
+ * is 0. */
+enum { CHANNEL_BITS = 22 };
 #define CHANNEL_MASK ((UINT64_C(1) << CHANNEL_BITS) - 1)
 #define NO_OFFER UINT64_MAX
 
@@ -124,8 +126,7 @@ static bool accept_offer(struct grower *grower, uint32_t s, uint16_t layer)
  * Prices lead there too, but only after several passes. */
 static void favour_one_spine(struct grower *grower, const uint16_t *neighbours, uint32_t count)
 {
-    /* As much as eight full links. */
-    uint64_t toll = UINT64_C(8) * grower->plan->host_ports.count * FASTEST_FARE << CHANNEL_BITS;
+    uint64_t toll = 8 * fare_of_meeting(grower->plan) << CHANNEL_BITS;
     uint16_t best = neighbours[0];
     for (uint32_t i = 0; i < count; i++) {
         if (plan_hosts(grower->plan, neighbours[i]))
@@ -215,10 +216,28 @@ static void mend_stranded(struct grower *grower, uint32_t home, uint32_t column)
     }
 }
 
+/* Makes the ways of a column dear, or with -1 takes that back. */
+static void shun(struct grower *grower, uint32_t home, uint32_t column, int64_t sign)
+{
+    const struct mesh *mesh = grower->mesh;
+    uint64_t toll = (uint64_t)sign * fare_of_meeting(grower->plan) << CHANNEL_BITS;
+    for (uint32_t s = 0; s < mesh->switches.count; s++) {
+        uint32_t c = s == home ? NONE : mesh_channel(mesh, s, grower->rows[s][column]);
+        if (c != NONE)
+            grower->price_in[mesh->channels.at[c].back] += toll;
+    }
+}
+
 static void grow(struct grower *grower, uint32_t home, uint32_t column)
 {
     const struct mesh *mesh = grower->mesh;
+    /* The column before it then leads to the same host. */
+    bool has_twin = grower->plan->lmc && column > grower->plan->first_column[home];
+    if (has_twin)
+        shun(grower, home, column - 1, 1);
     uint32_t reached = spread(grower, (uint16_t)home);
+    if (has_twin)
+        shun(grower, home, column - 1, -1);
     for (uint32_t s = 0; s < mesh->switches.count; s++)
         grower->rows[s][column] =
             grower->way[s] == NONE ? NO_ROUTE : mesh->channels.at[grower->way[s]].port;
@@ -244,15 +263,12 @@ static void grow_to_hosts(struct grower *grower)
     }
 }
 
-/* A further LID of a host counts as traffic, so that it goes another way. */
 static void grow_to_the_rest(struct grower *grower)
 {
     const struct baseline *plan = grower->plan;
     for (uint32_t s = 0; s < plan->mesh.switches.count; s++) {
-        for (uint32_t i = plan_hosts(plan, s); i < plan_columns(plan, s); i++) {
+        for (uint32_t i = plan_hosts(plan, s); i < plan_columns(plan, s); i++)
             grow(grower, s, plan->first_column[s] + i);
-            charge(grower, 1);
-        }
         grow(grower, s, s);
     }
 }
@@ -260,12 +276,14 @@ static void grow_to_the_rest(struct grower *grower)
 static void set_fares(struct grower *grower)
 {
     const struct mesh *mesh = grower->mesh;
-    uint64_t fastest = mesh_fastest(mesh);
+    uint32_t fastest = mesh_fastest(mesh);
     for (uint32_t c = 0; c < mesh->channels.count; c++) {
         const struct channel *channel = &mesh->channels.at[c];
         grower->neighbour[c] = channel->to;
-        grower->fare[c] = FASTEST_FARE * fastest / channel->megabits << CHANNEL_BITS;
-        grower->price_in[channel->back] = grower->fare[c] | c;
+        uint64_t fare = fare_of(channel, fastest);
+        grower->fare[c] = fare << CHANNEL_BITS;
+        grower->price_in[channel->back] =
+            (fare_when_idle(grower->plan, fare) + 1) << CHANNEL_BITS | c;
     }
 }
 
