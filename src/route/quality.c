@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/parallel.h"
 #include "base/random.h"
 #include "base/sort.h"
 #include "route/held.h"
@@ -10,7 +11,8 @@
 
 /* Enough flows for three digits, in at least so many patterns. */
 enum { FLOWS = 400000, FEWEST_PATTERNS = 16, MOST_PATTERNS = 1000 };
-enum { SHIFTS = 1024, SAMPLED_SHIFTS = 128 };
+enum { SHIFTS = 1024 };
+enum { HOSTS_PER_JOB = 64 };
 
 struct host {
     uint16_t s;
@@ -24,6 +26,7 @@ struct scorer {
     const struct tables *tables;
     struct mesh mesh;
     ARRAY(struct host) hosts; /* in cabling order */
+    uint16_t *far_switch;     /* by channel; a copy that takes less of the cache */
     uint32_t *load;           /* by channel: flows of the pattern in hand */
     ARRAY(uint32_t) steps;    /* the channels of those flows, each ended by ARRIVED or NONE */
 };
@@ -41,7 +44,8 @@ static void list_hosts_below(struct scorer *scorer, const uint16_t *tiers, bool 
     listed[s] = true;
     FOR_PORTS (port, fabric, fabric_switch(fabric, index)) {
         const struct port *host = port_peer(fabric, port);
-        if (port_faces_host(fabric, port) && host->lid && !port->unrouted)
+        if (port_faces_host(fabric, port) && host->lid && host->lid <= scorer->tables->top_lid &&
+            !port->unrouted)
             ARRAY_PUSH(scorer->hosts, (struct host){(uint16_t)s, host->lid, port->number,
                                                     mesh_megabits(port, host)});
     }
@@ -56,6 +60,9 @@ static void scorer_init(struct scorer *scorer, const struct fabric *fabric,
     *scorer = (struct scorer){.fabric = fabric, .tables = tables};
     mesh_of_live_links(&scorer->mesh, fabric);
     scorer->load = NEW_ARRAY(uint32_t, scorer->mesh.channels.count);
+    scorer->far_switch = NEW_ARRAY(uint16_t, scorer->mesh.channels.count);
+    for (uint32_t c = 0; c < scorer->mesh.channels.count; c++)
+        scorer->far_switch[c] = scorer->mesh.channels.at[c].to;
     uint32_t count = fabric->switches.count;
     uint16_t *tiers = tiers_find(fabric);
     uint64_t *top_down = NEW_ARRAY(uint64_t, count);
@@ -76,16 +83,25 @@ static void scorer_free(struct scorer *scorer)
     mesh_free(&scorer->mesh);
     ARRAY_FREE(scorer->hosts);
     ARRAY_FREE(scorer->steps);
+    free(scorer->far_switch);
     free(scorer->load);
 }
 
-/* The channel by which a switch sends towards a host, or ARRIVED, or NONE. */
+static const uint8_t *row_of(const struct scorer *scorer, uint32_t s)
+{
+    return tables_row(scorer->tables, scorer->mesh.switches.at[s].fabric_index);
+}
+
+/* The channel by which an entry sends towards a host, or ARRIVED, or NONE. */
+static inline uint32_t step_by(const struct scorer *scorer, uint32_t s, uint8_t port,
+                               const struct host *to)
+{
+    return s == to->s && port == to->port ? ARRIVED : mesh_channel(&scorer->mesh, s, port);
+}
+
 static uint32_t next_step(const struct scorer *scorer, uint32_t s, const struct host *to)
 {
-    if (to->lid > scorer->tables->top_lid)
-        return NONE;
-    uint8_t port = tables_row(scorer->tables, scorer->mesh.switches.at[s].fabric_index)[to->lid];
-    return s == to->s && port == to->port ? ARRIVED : mesh_channel(&scorer->mesh, s, port);
+    return step_by(scorer, s, row_of(scorer, s)[to->lid], to);
 }
 
 static void start_pattern(struct scorer *scorer)
@@ -101,7 +117,7 @@ static void add_flow(struct scorer *scorer, const struct host *from, const struc
     uint32_t step = next_step(scorer, from->s, to);
     while (step < ARRIVED && scorer->steps.count - first < scorer->mesh.switches.count) {
         ARRAY_PUSH(scorer->steps, step);
-        step = next_step(scorer, scorer->mesh.channels.at[step].to, to);
+        step = next_step(scorer, scorer->far_switch[step], to);
     }
     if (step != ARRIVED)
         scorer->steps.count = first;
@@ -165,7 +181,7 @@ static uint32_t shift_congestion_of(struct scorer *scorer)
     uint32_t count = scorer->hosts.count;
     uint32_t worst = count > 1;
     struct random random = {1};
-    for (uint32_t k = 1; k < (count <= SHIFTS ? count : SAMPLED_SHIFTS); k++) {
+    for (uint32_t k = 1; k < (count <= SHIFTS ? count : SHIFTS * SHIFTS / count); k++) {
         uint32_t shift = count <= SHIFTS ? k : 1 + random_below(&random, count - 1);
         start_pattern(scorer);
         for (uint32_t i = 0; i < count; i++)
@@ -184,27 +200,39 @@ struct branch {
     uint32_t seen_by; /* the destination, plus one */
 };
 
+/* What one thread has counted, and its scratch space. */
 struct census {
-    uint32_t *senders; /* by switch */
+    const uint32_t *senders; /* by switch */
+    /* By switch: its entries for the hosts in hand. The tables' rows lie too far apart. */
+    uint8_t (*entries)[HOSTS_PER_JOB];
     struct branch *branches;
     uint16_t *path;
     uint16_t *nearest_first;
     uint32_t count;
     uint64_t *pairs; /* by channel */
     uint64_t total_hops;
+    uint64_t lost_pairs;
+    uint32_t max_hops;
+};
+
+struct counting {
+    const struct scorer *scorer;
+    uint32_t *senders;
+    struct census censuses[PARALLEL_MAX_THREADS];
 };
 
 static void follow(const struct scorer *scorer, struct census *census, uint32_t s, uint32_t to)
 {
     uint32_t length = 0;
     while (census->branches[s].seen_by != to + 1) {
-        uint32_t step = next_step(scorer, s, &scorer->hosts.at[to]);
+        uint32_t step =
+            step_by(scorer, s, census->entries[s][to % HOSTS_PER_JOB], &scorer->hosts.at[to]);
         census->branches[s] =
             (struct branch){step, step == ARRIVED ? 0 : NONE, census->senders[s], to + 1};
         if (step >= ARRIVED)
             break;
         census->path[length++] = (uint16_t)s;
-        s = scorer->mesh.channels.at[step].to;
+        s = scorer->far_switch[step];
     }
     for (uint32_t hops = census->branches[s].hops; length && hops != NONE;) {
         census->nearest_first[census->count++] = census->path[--length];
@@ -212,8 +240,7 @@ static void follow(const struct scorer *scorer, struct census *census, uint32_t 
     }
 }
 
-static void count_pairs_to(const struct scorer *scorer, struct census *census, uint32_t to,
-                           struct quality *quality)
+static void count_pairs_to(const struct scorer *scorer, struct census *census, uint32_t to)
 {
     census->count = 0;
     for (uint32_t s = 0; s < scorer->mesh.switches.count; s++) {
@@ -222,16 +249,16 @@ static void count_pairs_to(const struct scorer *scorer, struct census *census, u
         follow(scorer, census, s, to);
         uint32_t hops = census->branches[s].hops;
         if (hops == NONE) {
-            quality->lost_pairs += census->senders[s] - (s == scorer->hosts.at[to].s);
+            census->lost_pairs += census->senders[s] - (s == scorer->hosts.at[to].s);
             continue;
         }
         census->total_hops += (uint64_t)hops * census->senders[s];
-        quality->max_hops = hops > quality->max_hops ? hops : quality->max_hops;
+        census->max_hops = hops > census->max_hops ? hops : census->max_hops;
     }
     while (census->count) {
         const struct branch *branch = &census->branches[census->nearest_first[--census->count]];
         census->pairs[branch->step] += branch->flows;
-        census->branches[scorer->mesh.channels.at[branch->step].to].flows += branch->flows;
+        census->branches[scorer->far_switch[branch->step]].flows += branch->flows;
     }
 }
 
@@ -252,28 +279,63 @@ static void list_busiest(const struct scorer *scorer, uint64_t *pairs, struct qu
     }
 }
 
+static void count_job(void *context, uint32_t job, unsigned worker)
+{
+    struct counting *work = context;
+    const struct scorer *scorer = work->scorer;
+    struct census census = work->censuses[worker]; /* a copy, so that threads share no cache line */
+    uint32_t switches = scorer->mesh.switches.count;
+    if (!census.senders)
+        census = (struct census){
+            .senders = work->senders,
+            .entries = alloc_zeroed(switches, sizeof *census.entries),
+            .branches = NEW_ARRAY(struct branch, switches),
+            .path = NEW_ARRAY(uint16_t, switches),
+            .nearest_first = NEW_ARRAY(uint16_t, switches),
+            .pairs = NEW_ARRAY(uint64_t, scorer->mesh.channels.count),
+        };
+    uint32_t first = job * HOSTS_PER_JOB;
+    uint32_t left = scorer->hosts.count - first;
+    uint32_t count = left < HOSTS_PER_JOB ? left : HOSTS_PER_JOB;
+    const struct host *hosts = scorer->hosts.at + first;
+    for (uint32_t s = 0; s < switches; s++) {
+        const uint8_t *row = row_of(scorer, s);
+        for (uint32_t i = 0; i < count; i++)
+            census.entries[s][i] = row[hosts[i].lid];
+    }
+    for (uint32_t i = 0; i < count; i++)
+        count_pairs_to(scorer, &census, first + i);
+    work->censuses[worker] = census;
+}
+
 static void count_all_pairs(const struct scorer *scorer, struct quality *quality)
 {
-    uint32_t switches = scorer->mesh.switches.count;
-    struct census census = {
-        .senders = NEW_ARRAY(uint32_t, switches),
-        .branches = NEW_ARRAY(struct branch, switches),
-        .path = NEW_ARRAY(uint16_t, switches),
-        .nearest_first = NEW_ARRAY(uint16_t, switches),
-        .pairs = NEW_ARRAY(uint64_t, scorer->mesh.channels.count),
-    };
+    struct counting work = {.scorer = scorer,
+                            .senders = NEW_ARRAY(uint32_t, scorer->mesh.switches.count)};
+    uint64_t *pairs = NEW_ARRAY(uint64_t, scorer->mesh.channels.count);
+    uint64_t total_hops = 0;
     FOR_EACH (host, scorer->hosts)
-        census.senders[host->s]++;
-    for (uint32_t to = 0; to < scorer->hosts.count; to++)
-        count_pairs_to(scorer, &census, to, quality);
+        work.senders[host->s]++;
+    parallel_for(0, (scorer->hosts.count + HOSTS_PER_JOB - 1) / HOSTS_PER_JOB, count_job, &work);
+    for (unsigned worker = 0; worker < PARALLEL_MAX_THREADS; worker++) {
+        const struct census *census = &work.censuses[worker];
+        for (uint32_t c = 0; census->pairs && c < scorer->mesh.channels.count; c++)
+            pairs[c] += census->pairs[c];
+        total_hops += census->total_hops;
+        quality->lost_pairs += census->lost_pairs;
+        quality->max_hops =
+            census->max_hops > quality->max_hops ? census->max_hops : quality->max_hops;
+        free(census->entries);
+        free(census->branches);
+        free(census->path);
+        free(census->nearest_first);
+        free(census->pairs);
+    }
     uint64_t joined = quality->hosts * (quality->hosts - UINT64_C(1)) - quality->lost_pairs;
-    quality->mean_hops = joined ? (double)census.total_hops / (double)joined : 0;
-    list_busiest(scorer, census.pairs, quality);
-    free(census.senders);
-    free(census.branches);
-    free(census.path);
-    free(census.nearest_first);
-    free(census.pairs);
+    quality->mean_hops = joined ? (double)total_hops / (double)joined : 0;
+    list_busiest(scorer, pairs, quality);
+    free(work.senders);
+    free(pairs);
 }
 
 void quality_measure(const struct fabric *fabric, const struct tables *tables,
