@@ -2,6 +2,7 @@
  * path's level, and each switch maps it to a lane by the ports that it comes and goes by.
  *
  * The few paths that make up one loop are asked about first, which convicts most loops. */
+#include <assert.h>
 #include <inttypes.h>
 
 #include "base/random.h"
@@ -244,6 +245,7 @@ static void judge(struct study *study, const struct port_indices *loop)
 void inspect_lanes(struct inspection *inspection, const struct port_indices *loop)
 {
     struct study study = {.inspection = inspection, .fabric = &inspection->query->scan.fabric};
+    assert(study.fabric->ports.at);
     list_hosts(&study);
     judge(&study, loop);
     ARRAY_FREE(study.hosts);
