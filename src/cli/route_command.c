@@ -54,7 +54,7 @@ static void parse(struct session *session, int argc, char **argv)
         FLAG_STRING("out", 0, "DIR", "write our tables to DIR/" TABLES_NAME, &session->folder),
         {"engine", 0, "NAME", "auto (default), tree or graph", take_engine,
          &session->question.options.engine, 0, 0},
-        FLAG_STRING("root-guid-file", 'a', "FILE", "the top of the tree (default: found)",
+        FLAG_STRING("root_guid_file", 'a', "FILE", "the top of the tree (default: found)",
                     &session->roots_path),
         FLAG_NUMBER("lmc", 'l', "N", "give each adapter port 2^N LIDs (default: as found)",
                     &session->lmc, 0, LMC_MAX),

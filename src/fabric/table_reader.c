@@ -64,8 +64,9 @@ static bool take_line(void *context, const char *line, struct error *error)
     const char *at = line;
     if (take_word(&at, "0x"))
         return reader->in_multicast_table || take_entry(reader, line, error);
-    if (take_word(&at, "unicast") && take_word(&at, "lids"))
-        return take_title(reader, at, error);
+    const char *title = strcasestr(line, "unicast");
+    if (title && (title = strcasestr(title, "lids")) && strchr(title, '['))
+        return take_title(reader, title, error);
     reader->in_multicast_table |= take_word(&at, "multicast") && take_word(&at, "mlids");
     reader->has_seen_total |= strcasestr(line, "dumped") != NULL;
     reader->ends_in_entry &= at_end(line);

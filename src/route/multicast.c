@@ -81,11 +81,11 @@ static struct junction *forward(struct multicast *multicast, uint16_t mlid, uint
 {
     uint32_t index = guid_map_get(&multicast->junction_by_key, key_of(mlid, s));
     if (index == NONE) {
-        if (!multicast->unused.count) {
-            ARRAY_PUSH(multicast->unused, multicast->junctions.count);
+        index = multicast->junctions.count;
+        if (multicast->unused.count)
+            index = multicast->unused.at[--multicast->unused.count];
+        else
             ARRAY_PUSH(multicast->junctions, (struct junction){0});
-        }
-        index = multicast->unused.at[--multicast->unused.count];
         multicast->junctions.at[index] = (struct junction){.mlid = mlid, .s = (uint16_t)s};
         guid_map_put(&multicast->junction_by_key, key_of(mlid, s), index);
     }

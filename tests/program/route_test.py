@@ -94,7 +94,8 @@ class Tables(TestCase):
     def test_tables_read_the_same_however_they_were_saved(self):
         text = self.written(SMALL)
         for saved in ["\ufeff" + text.replace("\n", "\r\n"), "$ dump_fts\n\n" + text + "$ ",
-                      text.upper(), text.replace(" ", "\t"), text.replace("\n", "\n\n")]:
+                      text.upper(), text.replace("Unicast", "\x1b[1mUnicast"),
+                      text.replace(" ", "\t"), text.replace("\n", "\n\n")]:
             self.assert_reads_back(saved, SMALL)
 
     def test_faulty_tables_are_refused_with_their_cause(self):

@@ -19,6 +19,22 @@ static void every_engine_is_sound_on_random_fabrics(void **state)
     }
 }
 
+/* Sets of links take more than one word here. */
+static void switches_with_many_links_are_routed(void **state)
+{
+    (void)state;
+    static const char *const shapes[] = {"hyperx:1:100,cut-links=25", "random:2:12:150"};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        struct fabric fabric;
+        struct routing routing;
+        load_with_lids(&fabric, shapes[i], 0);
+        route_or_fail(&fabric, (struct route_options){.engine = ROUTE_GRAPH}, &routing);
+        assert_sound(&fabric, &routing.tables, shapes[i]);
+        routing_free(&routing);
+        fabric_free(&fabric);
+    }
+}
+
 static void every_real_fabric_routes_and_proves(void **state)
 {
     (void)state;
@@ -111,6 +127,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_engine_is_sound_on_random_fabrics),
+        cmocka_unit_test(switches_with_many_links_are_routed),
         cmocka_unit_test(every_real_fabric_routes_and_proves),
         cmocka_unit_test(tables_depend_on_neither_order_nor_threads),
     };
