@@ -33,6 +33,7 @@ pkg_check_modules(verbs REQUIRED IMPORTED_TARGET libibverbs)
 find_library(UNISTRING unistring REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(bench)
 if(IBWEAVE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -58,6 +58,12 @@ class Bench:
     def ibweave(self) -> Path:
         return self.build / "ibweave"
 
+    def program(self, name: str) -> Path:
+        """Builds bench/NAME.c."""
+        subprocess.run(["cmake", "--build", self.build, "--target", name], check=True,
+                       stdout=subprocess.DEVNULL)
+        return self.build / "bench" / name
+
     def topogen(self, *shape: str) -> Path:
         """A topology file from the outside generator: topogen("fattree3", "36")."""
         path = self.folder / ("_".join(shape) + ".topo")

@@ -31,6 +31,12 @@ static void grow(struct guid_map *map)
     free(old.slots);
 }
 
+void guid_map_prefetch(const struct guid_map *map, uint64_t guid)
+{
+    if (map->count)
+        __builtin_prefetch(&map->slots[hash64(guid) & (map->room - 1)]);
+}
+
 uint32_t guid_map_get(const struct guid_map *map, uint64_t guid)
 {
     if (!map->count)

@@ -15,6 +15,8 @@ struct guid_map {
 
 /* NONE when the key is absent. */
 uint32_t guid_map_get(const struct guid_map *map, uint64_t guid);
+/* Starts fetching the key's place from memory, for a look-up that is to come. */
+void guid_map_prefetch(const struct guid_map *map, uint64_t guid);
 void guid_map_put(struct guid_map *map, uint64_t guid, uint32_t index);
 void guid_map_remove(struct guid_map *map, uint64_t guid);
 void guid_map_free(struct guid_map *map);

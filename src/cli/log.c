@@ -1,7 +1,9 @@
 #include "cli/log.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
+#include "base/buffer.h"
 #include "base/random.h"
 #include "cli/command.h"
 
@@ -10,13 +12,39 @@
 /* In a period. */
 enum { REPEATS_SHOWN = 3, MOST_DIFFERENT_LINES = 10000 };
 
-static void write_stamped(const char *text)
+bool log_open(struct log *log, const char *path, struct error *error)
+{
+    FILE *file = fopen(path, "ae");
+    if (!file)
+        return FAIL(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
+    if (log->file)
+        fclose(log->file);
+    setlinebuf(file);
+    log->file = file;
+    return true;
+}
+
+void log_close(struct log *log)
+{
+    log_run(log, NEVER);
+    if (log->file)
+        fclose(log->file);
+}
+
+static void write_stamped(const struct log *log, const char *text)
 {
     char stamp[32];
     time_t now = time(NULL);
     struct tm parts;
     strftime(stamp, sizeof stamp, "%FT%T%z", localtime_r(&now, &parts));
-    say("%s %s", stamp, text);
+    if (!log->file) {
+        say("%s %s", stamp, text);
+        return;
+    }
+    struct buffer line = {0};
+    buffer_add_harmless(&line, text, strlen(text));
+    fprintf(log->file, "%s %s\n", stamp, buffer_string(&line));
+    buffer_free(&line);
 }
 
 void log_line(void *context, const char *text)
@@ -35,13 +63,13 @@ void log_line(void *context, const char *text)
         ARRAY_PUSH(log->recent, (struct log_entry){.text = alloc_printf("%s", text)});
     }
     if (++log->recent.at[index].count <= REPEATS_SHOWN)
-        write_stamped(text);
+        write_stamped(log, text);
 }
 
-static void write_count(uint64_t count, const char *text)
+static void write_count(const struct log *log, uint64_t count, const char *text)
 {
     char *line = alloc_printf("%" PRIu64 " more times within a minute: %s", count, text);
-    write_stamped(line);
+    write_stamped(log, line);
     free(line);
 }
 
@@ -53,11 +81,11 @@ uint64_t log_run(struct log *log, uint64_t now)
         return log->period_end;
     FOR_EACH (entry, log->recent) {
         if (entry->count > REPEATS_SHOWN)
-            write_count(entry->count - REPEATS_SHOWN, entry->text);
+            write_count(log, entry->count - REPEATS_SHOWN, entry->text);
         free(entry->text);
     }
     if (log->left_out)
-        write_count(log->left_out, "other events, too many to log");
+        write_count(log, log->left_out, "other events, too many to log");
     ARRAY_FREE(log->recent);
     guid_map_free(&log->by_text);
     log->left_out = 0;

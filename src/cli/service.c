@@ -30,22 +30,6 @@ bool service_detach(struct service *service, struct error *error)
     return true;
 }
 
-static bool redirect(int target, const char *path, int flags)
-{
-    int file = open(path, flags | O_CLOEXEC, 0640);
-    if (file < 0)
-        return false;
-    dup2(file, target);
-    close(file);
-    return true;
-}
-
-bool service_log_to(const char *path, struct error *error)
-{
-    return redirect(STDERR_FILENO, path, O_WRONLY | O_APPEND | O_CREAT) ||
-           FAIL(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
-}
-
 /* The protocol of sd_notify(3). Linking libsystemd for it would slow the start of every command. */
 static void notify(const char *state)
 {
@@ -63,13 +47,15 @@ static void notify(const char *state)
     close(channel);
 }
 
-void service_ready(struct service *service, bool has_log)
+void service_ready(struct service *service)
 {
     notify("READY=1");
     if (!service->is_daemon)
         return;
-    for (int stream = STDIN_FILENO; stream <= (has_log ? STDOUT_FILENO : STDERR_FILENO); stream++)
-        redirect(stream, "/dev/null", O_RDWR);
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        dup2(nothing, stream);
+    close(nothing);
     if (write(service->parent, "", 1) == 1)
         close(service->parent);
 }

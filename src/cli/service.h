@@ -15,11 +15,8 @@ struct service {
  */
 bool service_detach(struct service *service, struct error *error);
 
-/* Sends standard error to the end of a file, which may have been rotated. */
-bool service_log_to(const char *path, struct error *error);
-
-/* Tells the parent and systemd. A daemon keeps standard error only if it `has_log`. */
-void service_ready(struct service *service, bool has_log);
+/* Tells the parent and systemd. A daemon lets go of its standard streams. */
+void service_ready(struct service *service);
 
 /* Feeds systemd's watchdog. Returns when to call again. */
 uint64_t service_run(struct service *service, uint64_t now);

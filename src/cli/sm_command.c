@@ -129,10 +129,10 @@ static void on_reload(void *context, int signal)
 static void on_log_rotated(void *context, int signal)
 {
     (void)signal;
-    const struct session *session = context;
+    struct session *session = context;
     struct error error;
-    if (session->flags.log_file && !service_log_to(session->flags.log_file, &error))
-        complain(&error);
+    if (session->flags.log_file && !log_open(&session->log, session->flags.log_file, &error))
+        log_line(&session->log, error.text);
 }
 
 static bool write_pid(const char *path, struct error *error)
@@ -149,15 +149,14 @@ static bool begin_service(struct session *session, struct error *error)
     if (flags->options.store && !(session->control = control_server_create(
                                       session->store.folder, session->loop, session->task, error)))
         return false;
-    if ((flags->pid_file && !write_pid(flags->pid_file, error)) ||
-        (flags->log_file && !service_log_to(flags->log_file, error)))
+    if (flags->pid_file && !write_pid(flags->pid_file, error))
         return false;
     /* A log that nobody reads must not take the fabric's manager away. */
     signal(SIGPIPE, SIG_IGN);
     loop_on_signal(session->loop, SIGHUP, on_reload, session);
     loop_on_signal(session->loop, SIGUSR1, on_log_rotated, session);
     manager_log(&flags->options, "managing from %s", flags->connection.port->name);
-    service_ready(&session->service, flags->log_file != NULL);
+    service_ready(&session->service);
     return true;
 }
 
@@ -173,6 +172,8 @@ static int manage(struct session *session)
         control_server_destroy(session->control);
     loop_destroy(session->loop);
 
+    if (session->log.file && session->outcome.text[0])
+        log_line(&session->log, session->outcome.text);
     int status = complain(&session->outcome);
     const struct sweep *last = manager_last_sweep(session->manager);
     bool is_final = last && (!session->outcome.text[0] ||
@@ -211,12 +212,13 @@ static int open_and_manage(struct session *session)
 
     options->log = log_line;
     options->log_context = &session->log;
-    if (find_state(session, &error))
+    if (find_state(session, &error) &&
+        (!session->flags.log_file || log_open(&session->log, session->flags.log_file, &error)))
         session->manager = manager_create(connection->port, options, &error);
     int status = session->manager ? manage(session) : complain(&error);
     if (session->manager)
         manager_destroy(session->manager);
-    log_run(&session->log, NEVER);
+    log_close(&session->log);
     store_close(&session->store);
     free(session->guid2lid);
     free(session->guid2mkey);

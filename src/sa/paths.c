@@ -1,4 +1,6 @@
 /* PathRecord and MultiPathRecord. */
+#include <assert.h>
+
 #include "sa/capacity.h"
 #include "sa/groups.h"
 #include "sa/query.h"
@@ -33,10 +35,11 @@ static bool nth_lid_pair(const struct path_end *source, const struct path_end *d
     unsigned row = n, column = n;
     if (n >= rows * columns)
         return false;
+    assert(columns > 0);
     if (n >= diagonal * columns) {
         row = n / columns;
         column = n % columns;
-    } else if (n >= diagonal) {
+    } else if (n >= diagonal && columns > 1) {
         row = (n - diagonal) / (columns - 1);
         column = (n - diagonal) % (columns - 1);
         column += column >= row;
@@ -158,8 +161,8 @@ static bool name_end(const struct query *query, const struct gid *gid, bool by_l
 {
     const struct end *end = by_lid ? view_end_at(query->view, lid) : NULL;
     if (gid) {
-        const struct end *owner =
-            is_local(query->view, gid) ? sa_end_with(query->sa, gid_guid(gid)) : NULL;
+        const struct end *owner = gid_guid(gid) == query->asker->guid ? query->asker : sa_end_with(query->sa, gid_guid(gid));
+        owner = is_local(query->view, gid) ? owner : NULL;
         end = !by_lid || end == owner ? owner : NULL;
     }
     if (end)

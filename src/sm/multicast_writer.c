@@ -8,6 +8,7 @@
  * storm a block is written a few times rather than once for each host. */
 #define GATHERING_PER_CHANGE (200 * MICROSECOND)
 #define LONGEST_GATHERING (25 * MILLISECOND)
+#define LULL MILLISECOND /* after which a storm counts as over */
 #define SHORTEST_RETRY SECOND
 #define LONGEST_RETRY (64 * SECOND)
 
@@ -33,6 +34,7 @@ struct multicast_writer {
     ARRAY(struct role_change) changes;
     struct guid_map change_by_key;
     uint64_t first_change_at; /* NEVER until a run has seen it */
+    uint64_t last_change_at;  /* the same */
     uint64_t gather_until;
 
     uint64_t retry_at;
@@ -162,6 +164,7 @@ void multicast_writer_set(struct multicast_writer *writer, uint16_t mlid, uint64
         writer->sweep ? guid_map_get(&fabric_of(writer)->port_by_guid, port_guid) : NONE;
     if (port == NONE || !fabric_of(writer)->ports.at[port].lid)
         return;
+    writer->last_change_at = NEVER;
     uint64_t key = (uint64_t)mlid << 32 | port;
     uint32_t index = guid_map_get(&writer->change_by_key, key);
     if (index != NONE) {
@@ -336,8 +339,12 @@ static uint64_t commit_if_due(struct multicast_writer *writer, uint64_t now, boo
     if (!writer->changes.count)
         return NEVER;
     writer->first_change_at = earlier(writer->first_change_at, now);
+    writer->last_change_at = earlier(writer->last_change_at, now);
     uint64_t latest = writer->first_change_at + LONGEST_GATHERING;
-    uint64_t due = more_to_come ? latest : earlier(writer->gather_until, latest);
+    uint64_t due =
+        more_to_come
+            ? latest
+            : earlier(earlier(writer->gather_until, writer->last_change_at + LULL), latest);
     if (now < due)
         return due;
     writer->gather_until =

@@ -24,7 +24,7 @@ static enum {
 
 WRAP(election_judge);
 WRAP(assign_lids);
-WRAP(write_new_pkeys);
+WRAP(read_pkeys);
 WRAP(sa_load);
 WRAP(write_waves);
 /* A simulated crash loses nothing that was written, so the disk need not be waited for. */
@@ -52,9 +52,9 @@ bool wrap_assign_lids(struct sweep *sweep)
     return real_assign_lids(sweep);
 }
 
-bool wrap_write_new_pkeys(struct sweep *sweep)
+bool wrap_read_pkeys(struct sweep *sweep)
 {
-    return !(planted == SKIPS_PKEYS && sweep->installed) && real_write_new_pkeys(sweep);
+    return !(planted == SKIPS_PKEYS && sweep->installed) && real_read_pkeys(sweep);
 }
 
 bool wrap_sa_load(struct sa *sa, const void *bytes, size_t length, uint64_t now,

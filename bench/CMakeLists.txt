@@ -1,0 +1,13 @@
+# bench/NAME.c becomes the program NAME, or a library to preload, when a benchmark asks for it.
+file(GLOB programs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+foreach(source IN LISTS programs)
+  string(REPLACE ".c" "" name ${source})
+  if(name MATCHES "_preload$")
+    add_library(${name} MODULE EXCLUDE_FROM_ALL ${source})
+    set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX "")
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  else()
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(${name} PRIVATE ibweave_core)
+  endif()
+endforeach()
