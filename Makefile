@@ -2,8 +2,10 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
+SEEDS ?= 10000
+FUZZ_SECONDS ?= 600
 
-.PHONY: all demo test bench lint format clean
+.PHONY: all demo test bench soak fuzz lint format clean
 
 all:
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
@@ -24,6 +26,19 @@ bench:
 	@scripts/install-packages build test
 	@$(MAKE) --no-print-directory all
 	bench/run $(BUILD) $(BENCH)
+
+soak:
+	@scripts/install-packages build test
+	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DIBWEAVE_TESTS=ON $(CMAKE_FLAGS)
+	@cmake --build $(BUILD) -j $(JOBS) --target sm_chaos
+	seq 0 500 $$(($(SEEDS) - 1)) | xargs -P $(JOBS) -I FIRST $(BUILD)/tests/sm_chaos FIRST 500
+
+fuzz:
+	@scripts/install-packages build test fuzz
+	@CC=clang cmake -S . -B build-fuzz -G Ninja --log-level=WARNING \
+	    -DIBWEAVE_TESTS=ON -DIBWEAVE_SANITIZE=ON -DIBWEAVE_FUZZ=ON
+	@cmake --build build-fuzz -j $(JOBS) --target fuzzers
+	scripts/fuzz build-fuzz $(FUZZ_SECONDS) $(FUZZ)
 
 lint:
 	@scripts/install-packages build test lint

@@ -1,8 +1,7 @@
 /* After the signature comes a run of items, each a tag, a port GUID and a body whose size the tag
- * gives. Members follow their group. The last item holds a checksum in place of the GUID. */
+ * gives. Members follow their group. */
 #include "sa/saved.h"
 
-#include "base/random.h"
 #include "sa/groups.h"
 #include "sa/services.h"
 
@@ -49,17 +48,6 @@ static const size_t body_sizes[TAG_COUNT] = {
     [TAG_SUBSCRIPTION] = sizeof(struct saved_subscription),
     [TAG_ALIAS] = sizeof(struct saved_alias),
 };
-
-static uint64_t checksum(const uint8_t *bytes, size_t length)
-{
-    uint64_t sum = length;
-    size_t at = 0;
-    for (; at + sizeof sum <= length; at += sizeof sum)
-        sum = hash64(sum ^ wire_get(bytes + at, 0, 64));
-    for (; at < length; at++)
-        sum = hash64(sum ^ bytes[at]);
-    return sum;
-}
 
 static void add_item(struct buffer *bytes, enum tag tag, uint64_t port, const void *body)
 {
@@ -110,7 +98,6 @@ static void write_client(const struct client *client, struct buffer *bytes, uint
 
 void saved_write(const struct ledger *ledger, struct buffer *bytes, uint64_t now)
 {
-    size_t start = bytes->length;
     buffer_add_string(bytes, signature);
     buffer_add_char(bytes, FORMAT_VERSION);
     FOR_EACH (client, ledger->clients)
@@ -118,8 +105,7 @@ void saved_write(const struct ledger *ledger, struct buffer *bytes, uint64_t now
     FOR_EACH (group, ledger->groups)
         if (*group)
             write_group(*group, bytes);
-    add_item(bytes, TAG_END, checksum((const uint8_t *)bytes->bytes + start, bytes->length - start),
-             "");
+    add_item(bytes, TAG_END, 0, "");
 }
 
 struct reader {
@@ -215,7 +201,7 @@ bool saved_read(struct ledger *ledger, const uint8_t *bytes, size_t length, uint
                     bytes[at], FORMAT_VERSION);
     size_t end = length - head_size;
     const struct saved_head *last = (const struct saved_head *)(bytes + end);
-    if (saved_head_tag(last) != TAG_END || saved_head_port(last) != checksum(bytes, end))
+    if (saved_head_tag(last) != TAG_END)
         return FAIL(error, ERROR_INPUT, "the subnet administrator's state is damaged or cut short");
 
     struct reader reader = {.ledger = ledger, .now = now};

@@ -1,4 +1,7 @@
 /* Lost packets and devices that misbehave. */
+#include <malloc.h>
+
+#include "support/route_support.h"
 #include "support/site.h"
 
 static bool has_finished(void *context)
@@ -77,12 +80,45 @@ static void a_switch_that_falls_silent_keeps_its_hosts(void **state)
     rig_assert_up(&site->rig, site->rig.fabric.origin);
 }
 
+static size_t heap_after_cycles(struct site *site, struct random *random, unsigned cycles)
+{
+    struct sim *sim = site->rig.sim;
+    for (unsigned cycle = 0; cycle < cycles; cycle++) {
+        struct member_record record = numbered_join(&site->far, random_below(random, 1000));
+        for (unsigned tries = 0;
+             HOST_CALL(&site->far, METHOD_SET, ATTR_MEMBER_RECORD, MASK_CREATE, &record); tries++) {
+            assert_true(tries < 20);
+            rig_run(&site->rig, SECOND);
+        }
+        uint32_t port =
+            cycle % 4 == 3 ? site->far.index
+                           : port_index(&site->rig.fabric, random_trunk(&site->rig.fabric, random));
+        sim_cut(sim, port);
+        rig_run(&site->rig, 2 * SECOND);
+        sim_plug(sim, port);
+        rig_run(&site->rig, 2 * SECOND);
+        buffer_free(&site->manager->log);
+    }
+    return mallinfo2().uordblks;
+}
+
+/* AddressSanitizer keeps no such figure, and finds leaks by itself. */
+static void memory_is_flat_over_ten_thousand_faults(void **state)
+{
+    struct random random = {0};
+    size_t early = heap_after_cycles(*state, &random, 500);
+    if (!early)
+        skip();
+    assert_in_range(heap_after_cycles(*state, &random, 10000), 0, early + early / 20);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_lossy_fabric_comes_up_in_time),
         cmocka_unit_test(slow_agents_with_shallow_queues_are_not_flooded),
         SITE_TEST(a_mute_host_and_a_trap_storm_do_not_hold_up_a_repair),
+        SITE_TEST(memory_is_flat_over_ten_thousand_faults),
         SITE_TEST(a_switch_that_falls_silent_keeps_its_hosts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
