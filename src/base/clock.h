@@ -16,6 +16,14 @@ static inline uint64_t clock_now(void)
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
 }
 
+/* For time stamps only: it can jump. */
+static inline uint64_t clock_since_1970(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
 static inline uint64_t earlier(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

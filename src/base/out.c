@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <math.h>
 
+#include "base/digits.h"
 #include "base/out_format.h"
 
 enum { WRITE_AT_BYTES = 1 << 16 };
@@ -90,21 +91,15 @@ static void value(struct out *out, const char *key, enum out_value kind, const c
 
 void out_uint(struct out *out, const char *key, uint64_t number)
 {
-    char digits[20];
-    size_t first = sizeof digits;
-    do {
-        digits[--first] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
-    value(out, key, OUT_BARE, digits + first, sizeof digits - first);
+    char text[DECIMAL_SIZE];
+    value(out, key, OUT_BARE, text, (size_t)(digits_decimal(text, number) - text));
 }
 
 void out_hex(struct out *out, const char *key, uint64_t number, unsigned digits)
 {
     assert(digits <= 16);
     char text[2 + 16] = "0x";
-    for (unsigned i = 0; i < digits; i++)
-        text[2 + i] = "0123456789abcdef"[number >> 4 * (digits - 1 - i) & 0xf];
+    digits_hex(text + 2, number, digits);
     value(out, key, OUT_WORD, text, 2 + digits);
 }
 

@@ -2,19 +2,11 @@
 #pragma once
 
 #include "sim/kernel.h"
-
-/* What PayloadLength counts of each segment: the class's own header and the data. */
-enum { RMPP_PAYLOAD = MAD_SIZE - sizeof(struct rmpp_mad) };
+#include "wire/segments.h"
 
 static inline struct rmpp *packet_rmpp(struct packet *packet)
 {
     return rmpp_mad_edit_rmpp((struct rmpp_mad *)packet->bytes);
-}
-
-static inline bool rmpp_is_active(const struct mad *mad)
-{
-    return rmpp_data_offset(mad_mgmt_class(mad)) &&
-           rmpp_flags(rmpp_mad_rmpp((const struct rmpp_mad *)mad)) & RMPP_ACTIVE;
 }
 
 void rmpp_start(struct send *send);

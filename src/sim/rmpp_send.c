@@ -5,29 +5,9 @@ enum { LONGEST_ACK_WAIT_MS = 2000 };
 
 static void send_segment(const struct send *send, uint32_t number)
 {
-    uint32_t offset = rmpp_data_offset(send->mgmt_class);
-    uint32_t room = MAD_SIZE - offset;
-    uint32_t start = offset + (number - 1) * room;
-    uint32_t count = send->transfer.segments;
-    uint32_t pad = offset + count * room - send->length;
-
     struct packet *packet = kernel_new_packet(send->client, &send->address, send->mgmt_class);
-    memset(packet->bytes, 0, MAD_SIZE);
-    memcpy(packet->bytes, send->bytes, offset);
-    memcpy(packet->bytes + offset, send->bytes + start, number == count ? room - pad : room);
+    rmpp_cut_segment((const struct mad *)send->bytes, send->length, number, packet_mad(packet));
     mad_set_tid(packet_mad(packet), send->tid);
-
-    struct rmpp *rmpp = packet_rmpp(packet);
-    *rmpp = (struct rmpp){0};
-    rmpp_set_version(rmpp, RMPP_VERSION);
-    rmpp_set_type(rmpp, RMPP_DATA);
-    rmpp_set_flags(rmpp, RMPP_ACTIVE | (number == 1 ? RMPP_FIRST : 0U) |
-                             (number == count ? RMPP_LAST : 0U));
-    rmpp_set_segment(rmpp, number);
-    if (number == count)
-        rmpp_set_length(rmpp, RMPP_PAYLOAD - pad);
-    else if (number == 1)
-        rmpp_set_length(rmpp, count * RMPP_PAYLOAD - pad);
     travel_send(send->client->sim, packet);
 }
 
@@ -44,9 +24,7 @@ static void fill_window(struct send *send)
 
 void rmpp_start(struct send *send)
 {
-    uint32_t offset = rmpp_data_offset(send->mgmt_class);
-    uint32_t data = send->length - offset;
-    send->transfer.segments = data ? (data - 1) / (MAD_SIZE - offset) + 1 : 1;
+    send->transfer.segments = rmpp_segment_count((const struct mad *)send->bytes, send->length);
     send->transfer.window_end = 1;
     fill_window(send);
 }

@@ -52,9 +52,9 @@ void tap_show(const struct sim *sim, const struct packet *packet, struct crossin
     };
     FOR_EACH (held, sim->taps) {
         const struct sim_tap *tap = *held;
-        bool wanted = crossing.is_leaving ? tap->leaving : tap->arriving;
+        bool wanted = crossing.stays_inside || (crossing.is_leaving ? tap->leaving : tap->arriving);
         if (tap->port == NONE ? crossing.is_leaving && !crossing.hops_before
-                              : wanted && tap->port == crossing.port && !crossing.stays_inside)
+                              : wanted && tap->port == crossing.port)
             tap->see(tap->context, &sighting);
     }
 }

@@ -23,7 +23,8 @@ struct sim_sighting {
 };
 
 /* With a port of NONE it sees each packet once, as it leaves its source; otherwise, what crosses
- * that port's cable in the directions chosen. An SMP with no hops never reaches the wire. */
+ * that port's cable in the directions chosen, and once what it sends to its own LID. An SMP with no
+ * hops never reaches the wire. */
 struct sim_tap {
     uint32_t port;
     bool leaving;

@@ -1,6 +1,7 @@
 /* Every layout. Costly to compile: other files include only the class that they use. */
 #pragma once
 
+#include "wire/carriers.h"
 #include "wire/cm.h"
 #include "wire/congestion.h"
 #include "wire/device.h"
@@ -9,3 +10,4 @@
 #include "wire/packet.h"
 #include "wire/perf.h"
 #include "wire/sa.h"
+#include "wire/sync.h"

@@ -9,6 +9,7 @@ enum wire_format {
     WIRE_KEY, /* a secret: hidden unless asked for */
     WIRE_TEXT,
     WIRE_GID,
+    WIRE_IPV4,
     WIRE_RAW,
     WIRE_PATH,     /* the ports of a directed route */
     WIRE_RESERVED, /* never shown, set or matched */

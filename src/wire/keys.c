@@ -2,6 +2,7 @@
 
 #include "wire/catalog.h"
 #include "wire/sa.h"
+#include "wire/sync.h"
 #include "wire/walk.h"
 
 void wire_blank_keys(const struct wire_layout *layout, void *bytes)
@@ -39,11 +40,22 @@ static void blank_records(struct sa_mad *mad, size_t length, const struct wire_l
     }
 }
 
+/* A manager's state holds the keys of services, at no fixed place. */
+static void blank_update(struct vendor_mad *mad, size_t length)
+{
+    const struct rmpp *rmpp = vendor_mad_rmpp(mad);
+    bool is_first = !(rmpp_flags(rmpp) & RMPP_ACTIVE) || rmpp_segment(rmpp) <= 1;
+    size_t kept = rmpp_data_offset(CLASS_SYNC) + (is_first ? sizeof(struct sync_piece) : 0);
+    memset((uint8_t *)mad + kept, 0, length - kept);
+}
+
 void mad_blank_keys(struct mad *mad, size_t length)
 {
     const struct class_info *info = catalog_class(mad_mgmt_class(mad));
     const struct attribute *attribute = catalog_attribute(info->id, mad_attribute(mad));
     wire_blank_keys(info->header, mad);
+    if (mad_is_sync(mad) && mad_is_response(mad))
+        blank_update((struct vendor_mad *)mad, length);
     if (!attribute || mad_base_version(mad) == OPA_BASE_VERSION)
         return;
     if (info->id == CLASS_SA)

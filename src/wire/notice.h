@@ -192,7 +192,8 @@ WIRE_LAYOUT(sa_notice, "Notice", 80, SA_NOTICE);
 
 #define BOARD_NOTICE(F, P) \
     NOTICE_HEAD(F, P)      \
-    F(P, CHOICE, details, 80, 432, board_notice_details_layout)
+    F(P, CHOICE, details, 80, 432, board_notice_details_layout) \
+    F(P, VIEW,   b_key,   80, trap_b_key)
 WIRE_LAYOUT(board_notice, "Notice", 64, BOARD_NOTICE);
 
 #define INFORM_INFO(F, P)                      \

@@ -20,6 +20,9 @@ enum transport_service {
 
 enum { OPCODE_UD_SEND = 0x64 };
 
+/* FECN, BECN and six reserved bits, which the ICRC leaves out. */
+enum { BTH_VARIANT_BYTE = 4 };
+
 /* clang-format off */
 /* The length is in words of four bytes, from here through the ICRC. */
 #define LRH(F, P)                         \

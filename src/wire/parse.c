@@ -78,6 +78,9 @@ bool wire_parse_value(const struct wire_field *field, const char *text, void *by
     case WIRE_GID:
         return inet_pton(AF_INET6, text, value) == 1 ||
                FAIL(error, ERROR_INPUT, "'%s' is not a GID, such as fe80::2:c903:0:1491", text);
+    case WIRE_IPV4:
+        return inet_pton(AF_INET, text, value) == 1 ||
+               FAIL(error, ERROR_INPUT, "'%s' is not an IPv4 address", text);
     case WIRE_PATH:
         return parse_path(text, value, size) ||
                FAIL(error, ERROR_INPUT, "'%s' is not up to %zu ports, such as 0,1,7", text, size);

@@ -1,8 +1,8 @@
 #include "wire/print.h"
 
-#include <arpa/inet.h>
-
+#include "base/digits.h"
 #include "wire/mad.h"
+#include "wire/spell.h"
 #include "wire/words.h"
 
 struct printer {
@@ -14,45 +14,29 @@ static void print_raw(struct out *out, const char *key, const uint8_t *bytes, si
 {
     char text[2 + 2 * MAD_SIZE];
     char *end = stpcpy(text, "0x");
-    for (size_t i = 0; i < size; i++) {
-        *end++ = "0123456789abcdef"[bytes[i] >> 4];
-        *end++ = "0123456789abcdef"[bytes[i] & 0xf];
-    }
+    for (size_t i = 0; i < size; i++)
+        end = digits_hex(end, bytes[i], 2);
     out_word(out, key, text, (size_t)(end - text));
-}
-
-/* As the stock tools take a directed route, without the unused zeros at its end. */
-static void print_path(struct out *out, const char *key, const uint8_t *ports, size_t size)
-{
-    char text[4 * (MAX_HOPS + 1)];
-    char *end = text;
-    while (size > 1 && !ports[size - 1])
-        size--;
-    for (size_t i = 0; i < size; i++) {
-        if (ports[i] >= 100)
-            *end++ = (char)('0' + ports[i] / 100);
-        if (ports[i] >= 10)
-            *end++ = (char)('0' + ports[i] / 10 % 10);
-        *end++ = (char)('0' + ports[i] % 10);
-        *end++ = ',';
-    }
-    out_word(out, key, text, (size_t)(end - 1 - text));
 }
 
 static void print_bytes(struct out *out, const char *key, enum wire_format format,
                         const uint8_t *bytes, size_t size)
 {
-    char gid[INET6_ADDRSTRLEN];
+    char text[SPELLING_SIZE];
     switch (format) {
     case WIRE_TEXT:
         out_text(out, key, (const char *)bytes, strnlen((const char *)bytes, size));
         break;
     case WIRE_GID:
-        inet_ntop(AF_INET6, bytes, gid, sizeof gid);
-        out_word(out, key, gid, strlen(gid));
+        out_word(out, key, text, (size_t)(spell_gid(text, bytes) - text));
+        break;
+    case WIRE_IPV4:
+        out_word(out, key, text, (size_t)(spell_ipv4(text, bytes) - text));
         break;
     case WIRE_PATH:
-        print_path(out, key, bytes, size);
+        while (size > 1 && !bytes[size - 1])
+            size--;
+        out_word(out, key, text, (size_t)(spell_route(text, bytes, size) - text));
         break;
     default:
         print_raw(out, key, bytes, size);

@@ -43,3 +43,10 @@ WIRE_LAYOUT(sync_piece, "SyncPiece", 8, SYNC_PIECE);
 WIRE_LAYOUT(sync_update, "SyncUpdate", 152, SYNC_UPDATE);
 
 /* clang-format on */
+
+/* Other vendors may use the same class number. */
+static inline bool mad_is_sync(const struct mad *mad)
+{
+    return mad_mgmt_class(mad) == CLASS_SYNC &&
+           vendor_mad_oui((const struct vendor_mad *)mad) == SYNC_OUI;
+}

@@ -36,5 +36,5 @@ static inline const struct wire_layout *wire_inner(const struct wire_field *fiel
 /* Otherwise it is whole bytes: text, a GID, a long key. */
 static inline bool wire_is_number(const struct wire_field *field)
 {
-    return field->bits <= 64 && field->format != WIRE_RAW;
+    return field->bits <= 64 && field->format != WIRE_RAW && field->format != WIRE_IPV4;
 }

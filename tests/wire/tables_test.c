@@ -37,7 +37,12 @@ static int gather_layouts(void **state)
                                           &immediate_layout,    &ieth_layout,
                                           &opa_mad_layout,      &opa_smp_layout,
                                           &opa_smp_lid_layout,  &trap_b_key_layout,
-                                          &trap_unknown_layout, &trap_secret_layout};
+                                          &trap_unknown_layout, &trap_secret_layout,
+                                          &erf_layout,          &ethernet_layout,
+                                          &vlan_layout,         &cooked_layout,
+                                          &cooked2_layout,      &ipv4_layout,
+                                          &udp_layout,          &sync_request_layout,
+                                          &sync_piece_layout};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         add_layout(others[i]);
     FOR_EACH_CLASS (info) {
