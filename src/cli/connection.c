@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "capture/recording_port.h"
 #include "fabric/find.h"
 #include "fabric/load.h"
 #include "sm/manager.h"
@@ -71,7 +72,15 @@ static bool open_simulated(struct connection *connection, struct error *error)
 
 bool connection_open(struct connection *connection, struct error *error)
 {
-    return connection->source ? open_simulated(connection, error) : open_adapter(connection, error);
+    if (!(connection->source ? open_simulated : open_adapter)(connection, error))
+        return false;
+    if (!recording_start(&connection->recording, error)) {
+        connection_close(connection);
+        return false;
+    }
+    if (connection->recording.recorder)
+        connection->port = recording_port_open(connection->port, connection->recording.recorder);
+    return true;
 }
 
 static void show_progress(void *context, uint64_t datagrams)
@@ -129,4 +138,5 @@ void connection_close(struct connection *connection)
         sim_destroy(connection->sim);
         fabric_free(&connection->topology);
     }
+    recording_finish(&connection->recording);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/recording.h"
 #include "fabric/load.h"
 #include "query/query.h"
 #include "sim/sim.h"
@@ -17,6 +18,7 @@ struct connection {
     uint64_t window;
     const char *name_map;
     const char *key_file;
+    struct recording recording;
 
     struct mad_port *port;
     struct sim *sim; /* NULL on an adapter */
@@ -33,7 +35,8 @@ struct connection {
     FLAG_STRING("adapter", 'C', "NAME", "the local adapter, such as mlx5_0", &(connection)->adapter), \
     FLAG_NUMBER("port", port_letter, "NUMBER", "its port", &(connection)->port_number, 1, MAX_PORTS),  \
     FLAG_NUMBER("window", 0, "N", "requests in flight at once (64)", &(connection)->window, 1,       \
-                ENGINE_MAX_WINDOW)
+                ENGINE_MAX_WINDOW),                                                                  \
+    RECORDING_FLAGS(&(connection)->recording, "record its own datagrams; - for a pipe")
 
 #define KEYS_FLAG(connection)                                                                        \
     FLAG_STRING("keys", 0, "FILE", "M_Keys: a key, the manager's secret_file, or a guid2mkey",       \

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -7,7 +8,7 @@
 
 #define ERASE_LINE "\r\033[K"
 
-static bool progress_shown;
+static atomic_bool progress_shown; /* a capture's thread may speak too */
 
 static void write_line(const char *before, const char *after, const char *format, va_list arguments)
 {

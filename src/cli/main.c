@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "cli/command.h"
+#include "cli/recording.h"
 
 #define COMMAND(name) &command_##name,
 static const struct command *const commands[] = {
@@ -35,7 +36,7 @@ int main(int argc, char **argv)
     }
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (strcmp(argv[1], commands[i]->name) == 0)
-            return commands[i]->run(argc - 1, argv + 1);
+            return recording_verdict(commands[i]->run(argc - 1, argv + 1));
     say("there is no command \"%s\"; see `ibweave --help`", argv[1]);
     return ERROR_INPUT;
 }

@@ -9,6 +9,7 @@
 #include "cli/sim_adapter.h"
 #include "cli/sim_sandbox.h"
 #include "cli/sim_server.h"
+#include "cli/sim_watch.h"
 #include "sim/fault_words.h"
 #include "sim/faults.h"
 
@@ -24,6 +25,7 @@ struct rehearsal {
     bool with_manager;
     double loss;
     struct sim_options options;
+    struct recording recording;
 
     struct fabric fabric;
     struct sim *sim;
@@ -63,6 +65,7 @@ static void parse(struct rehearsal *rehearsal, int argc, char **argv)
                     &service, 0, LONGEST_DELAY_US),
         FLAG_NUMBER("vl15-queue", 0, "N", "SMPs that can wait for a busy node; more are lost (8)",
                     &queue, 0, MOST_QUEUED),
+        RECORDING_FLAGS(&rehearsal->recording, "record every packet; - for a pipe"),
         FLAGS_END,
     };
     rehearsal->source = command_parse(&command_sim, flags, own, argv, 1, 1).at[0];
@@ -232,15 +235,20 @@ static int run(int argc, char **argv)
     int status;
     const char *host = getenv(SHIM_HOST_VARIABLE);
     if (seat_find(&rehearsal.fabric, host ? host : "", &(struct seat){0}, &error) &&
+        recording_start(&rehearsal.recording, &error) &&
         sandbox_create(&rehearsal.sandbox, &error)) {
         rehearsal.sim = sim_create(&rehearsal.fabric, &rehearsal.options);
         sim_set_loss(rehearsal.sim, rehearsal.loss);
+        struct sim_tap tap = recording_tap(rehearsal.recording.recorder);
+        if (rehearsal.recording.recorder)
+            sim_add_tap(rehearsal.sim, &tap);
         status = serve(&rehearsal);
         sandbox_destroy(&rehearsal.sandbox);
         sim_destroy(rehearsal.sim);
     } else {
         status = complain(&error);
     }
+    recording_finish(&rehearsal.recording);
     fabric_free(&rehearsal.fabric);
     return status;
 }

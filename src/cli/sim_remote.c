@@ -6,15 +6,17 @@
 #include "cli/command.h"
 #include "shim/call.h"
 
-static int connect_or_complain(void)
+static int connect_to_simulation(struct error *error)
 {
     int connection = shim_connect();
     if (connection >= 0)
         return connection;
     if (getenv(SHIM_FOLDER_VARIABLE))
-        say("the simulation cannot be reached: %s", strerror(-connection));
+        error_set(error, ERROR_UNREACHABLE, "the simulation cannot be reached: %s",
+                  strerror(-connection));
     else
-        say("this works only inside a simulation; start one with `ibweave sim FABRIC --sm`");
+        error_set(error, ERROR_UNREACHABLE,
+                  "this works only inside a simulation; start one with `ibweave sim FABRIC --sm`");
     return -1;
 }
 
@@ -31,9 +33,10 @@ int sim_remote_fault(const char *const *words, unsigned count, bool json)
         memcpy(request.text + length, words[i], size);
         length += size;
     }
-    int connection = connect_or_complain();
+    struct error error;
+    int connection = connect_to_simulation(&error);
     if (connection < 0)
-        return ERROR_UNREACHABLE;
+        return complain(&error);
 
     char *body = alloc_zeroed(SHIM_ANSWER_SIZE + 1, 1);
     struct shim_answer answer = {.body = body, .room = SHIM_ANSWER_SIZE};
@@ -48,4 +51,23 @@ int sim_remote_fault(const char *const *words, unsigned count, bool json)
     }
     free(body);
     return result < 0 ? ERROR_UNREACHABLE : result;
+}
+
+int sim_remote_watch(const char *port, unsigned wishes, char name[WATCH_NAME_SIZE],
+                     struct error *error)
+{
+    int connection = connect_to_simulation(error);
+    if (connection < 0)
+        return -1;
+    struct shim_request request = {.call = SHIM_WATCH, .number = wishes};
+    snprintf(request.text, sizeof request.text, "%s", port);
+    struct shim_answer answer = {.body = name, .room = WATCH_NAME_SIZE - 1};
+    int result = shim_call(connection, &request, strlen(request.text), &answer);
+    name[answer.length] = '\0';
+    if (result == 0)
+        return connection;
+    close(connection);
+    error_set(error, result < 0 ? ERROR_UNREACHABLE : (enum error_kind)result, "%s",
+              answer.length ? name : "the simulation has ended");
+    return -1;
 }

@@ -9,7 +9,9 @@
 #include "base/buffer.h"
 #include "cli/sim_adapter.h"
 #include "cli/sim_channel.h"
-#include "sim/fault_words.h"
+#include "cli/sim_watch.h"
+#include "fabric/names.h"
+#include "sim/fault_operands.h"
 
 enum { MOST_CALLERS = 4096, DESCRIPTORS_EACH = 4, SPARE_DESCRIPTORS = 64 };
 
@@ -28,6 +30,7 @@ struct sim_server {
     struct event *listener;
     LIST_HEAD(, caller) callers;
     uint64_t vacancies;
+    struct watchers watchers;
 
     /* A large fabric takes a while to search, and a program asks many times. */
     char known_host[SHIM_TEXT_SIZE];
@@ -37,6 +40,7 @@ struct sim_server {
 struct answer {
     int32_t result;
     struct buffer body;
+    bool is_last; /* the socket has been handed on */
     bool has_descriptors;
     int descriptors[SHIM_DESCRIPTORS];
 };
@@ -130,6 +134,24 @@ static int answer_fault(struct sim *sim, const struct shim_request *request, siz
     return done ? 0 : refuse(answer, (int)error.kind, &error);
 }
 
+static int answer_watch(struct caller *caller, const struct shim_request *request,
+                        struct answer *answer)
+{
+    struct sim_server *server = caller->server;
+    const struct fabric *fabric = server->fabric;
+    struct error error;
+    struct order order = {.sim = server->exchange.sim, .error = &error};
+    uint32_t port = request->number & WATCH_ALL ? NONE : fabric->origin;
+    if ((port != NONE && request->text[0] && !order_cabled_port(&order, request->text, &port)) ||
+        !watchers_add(&server->watchers, caller->fd, port, request->number, &error))
+        return refuse(answer, (int)error.kind, &error);
+    buffer_add_string(&answer->body, port == NONE
+                                         ? "the whole simulated fabric"
+                                         : port_name(fabric, &fabric->ports.at[port]).text);
+    answer->is_last = true;
+    return 0;
+}
+
 static int carry_out(struct caller *caller, const struct shim_request *request, size_t text_length,
                      struct answer *answer)
 {
@@ -150,6 +172,8 @@ static int carry_out(struct caller *caller, const struct shim_request *request, 
         return caller->channel ? channel_call(caller->channel, request) : -EBADF;
     case SHIM_FAULT:
         return answer_fault(caller->server->exchange.sim, request, text_length, answer);
+    case SHIM_WATCH:
+        return answer_watch(caller, request, answer);
     default:
         return -ENOSYS;
     }
@@ -201,7 +225,7 @@ static void on_request(evutil_socket_t fd, short events, void *context)
     struct answer answer = {0};
     answer.result =
         carry_out(caller, &request, (size_t)length - offsetof(struct shim_request, text), &answer);
-    if (!send_answer(fd, &answer))
+    if (!send_answer(fd, &answer) || answer.is_last)
         hang_up(caller);
 }
 
@@ -253,6 +277,7 @@ struct sim_server *sim_server_start(struct sim *sim, const struct fabric *fabric
     server->known_seat = seat;
     uint64_t usable = descriptors > SPARE_DESCRIPTORS ? descriptors - SPARE_DESCRIPTORS : 0;
     server->vacancies = ring_least(usable / DESCRIPTORS_EACH, MOST_CALLERS);
+    server->watchers = (struct watchers){.sim = sim, .loop = loop};
     server->exchange.sim = sim;
     server->exchange.loop = loop;
     server->exchange.issm = issm_create(sim, loop, folder, wake_exchange, &server->exchange);
@@ -268,6 +293,7 @@ void sim_server_stop(struct sim_server *server)
         next = LIST_NEXT(caller, link);
         hang_up(caller);
     }
+    watchers_end(&server->watchers);
     issm_destroy(server->exchange.issm);
     ARRAY_FREE(server->exchange.with_mail);
     int fd = event_get_fd(server->listener);

@@ -40,6 +40,10 @@ enum shim_call {
     /* From ibweave's own commands. `text` holds words, each ending in a zero. The result is an exit
      * status, and the body a report in the format `number`, or else what went wrong. */
     SHIM_FAULT,
+
+    /* `text` names a port, or is empty for the first host's. The result is as above, and the body
+     * the port's name. cli/sim_watch.h has `number`, and what follows the answer. */
+    SHIM_WATCH,
 };
 
 enum shim_descriptor {

@@ -11,7 +11,7 @@
 
 /* The low half of a TID is a serial number, a slot and an attempt. Each attempt has its own TID,
  * since the kernel refuses one that is still pending. */
-enum { ATTEMPT_BITS = 8, SLOT_BITS = 10, ATTEMPT_MASK = (1 << ATTEMPT_BITS) - 1 };
+enum { ATTEMPT_BITS = __builtin_popcount(ENGINE_ATTEMPT_MASK), SLOT_BITS = 10 };
 enum { SERIAL_SHIFT = ATTEMPT_BITS + SLOT_BITS, SERIALS = (1 << (32 - SERIAL_SHIFT)) - 1 };
 _Static_assert(ENGINE_MAX_WINDOW <= 1 << SLOT_BITS, "a TID names every slot");
 
@@ -222,7 +222,7 @@ bool engine_receive(struct engine *engine, const struct datagram *datagram, uint
         return true;
     }
 
-    unsigned attempt = mad_tid(datagram->mad) & ATTEMPT_MASK;
+    unsigned attempt = mad_tid(datagram->mad) & ENGINE_ATTEMPT_MASK;
     bool is_latest = attempt + 1 == request->attempts;
     uint16_t status = mad_result(datagram->mad);
     if (datagram->timed_out) {

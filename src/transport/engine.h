@@ -8,6 +8,9 @@
 
 enum { ENGINE_DEFAULT_WINDOW = 64, ENGINE_DEFAULT_NODE_WINDOW = 2, ENGINE_MAX_WINDOW = 1024 };
 
+/* The bits of a TID that count a request's attempts, from 0. */
+enum { ENGINE_ATTEMPT_MASK = 0xff };
+
 enum outcome {
     OUTCOME_ANSWERED,
     OUTCOME_REFUSED, /* a reply with an error status */
