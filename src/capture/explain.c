@@ -29,7 +29,7 @@ static void find_link_addresses(struct packet *packet)
         address_set(&packet->from, ADDRESS_GID, grh_sgid(wire->grh), sizeof(struct gid));
         address_set(&packet->to, ADDRESS_GID, grh_dgid(wire->grh), sizeof(struct gid));
     } else {
-        packet->from = packet->to = (struct address){ADDRESS_NONE};
+        packet->from = packet->to = (struct address){.kind = ADDRESS_NONE};
     }
 }
 

@@ -113,6 +113,6 @@ void summary_add(struct summary *summary, const struct packet *packet, bool chos
     struct party *sender = roster_find(&summary->roster, &packet->from, mad ? mad_tid(mad) : 0);
     sender->sent++;
     sender->traps += mad && mad_method(mad) == METHOD_TRAP;
-    if (role == ROLE_REQUEST)
+    if (mad && role == ROLE_REQUEST)
         pairing_ask(summary->pairing, packet, subject_of(summary, packet));
 }
