@@ -6,6 +6,8 @@
  * That makes the tree descend from the hub, and repairs it whenever unicast is repaired. */
 #include "route/multicast.h"
 
+#include <assert.h>
+
 #include "base/random.h"
 #include "base/sort.h"
 #include "route/mesh.h"
@@ -80,16 +82,19 @@ static struct junction *forward(struct multicast *multicast, uint16_t mlid, uint
                                 unsigned number, bool forwards)
 {
     uint32_t index = guid_map_get(&multicast->junction_by_key, key_of(mlid, s));
-    if (index == NONE) {
+    bool is_new = index == NONE;
+    if (is_new) {
         index = multicast->junctions.count;
         if (multicast->unused.count)
             index = multicast->unused.at[--multicast->unused.count];
         else
             ARRAY_PUSH(multicast->junctions, (struct junction){0});
-        multicast->junctions.at[index] = (struct junction){.mlid = mlid, .s = (uint16_t)s};
         guid_map_put(&multicast->junction_by_key, key_of(mlid, s), index);
     }
+    assert(multicast->junctions.at);
     struct junction *junction = &multicast->junctions.at[index];
+    if (is_new)
+        *junction = (struct junction){.mlid = mlid, .s = (uint16_t)s};
     if (!junction->changed_positions)
         ARRAY_PUSH(multicast->changed, index);
     junction->changed_positions |= (uint16_t)(1U << number / PORTS_PER_MASK);
