@@ -48,9 +48,10 @@ layer(sa USES policy transport LIBRARIES PkgConfig::sodium)
 layer(sm USES scan route sa LIBRARIES PkgConfig::sodium)
 layer(query USES sm)
 layer(diagnose USES query health)
+layer(web USES diagnose LIBRARIES PkgConfig::zlib PkgConfig::sodium)
 layer(host USES base LIBRARIES PkgConfig::mnl PkgConfig::verbs)
 layer(shim PROGRAM_ONLY USES wire)
-layer(cli PROGRAM_ONLY USES shim capture diagnose host sim LIBRARIES PkgConfig::event)
+layer(cli PROGRAM_ONLY USES shim capture web host sim LIBRARIES PkgConfig::event)
 
 # libpcap is loaded only when needed, by a name that differs between distributions.
 list(GET pcap_LINK_LIBRARIES 0 pcap_path)
@@ -60,6 +61,13 @@ if(NOT pcap_headers MATCHES "SONAME +([^\n]+)")
 endif()
 target_compile_definitions(capture PRIVATE PCAP_SONAME="${CMAKE_MATCH_1}")
 target_include_directories(capture SYSTEM PRIVATE ${pcap_INCLUDE_DIRS})
+
+file(GLOB page_files CONFIGURE_DEPENDS web/page/*)
+set(page_table ${CMAKE_CURRENT_BINARY_DIR}/page_files.c)
+add_custom_command(OUTPUT ${page_table} DEPENDS ${page_files} web/embed.cmake
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/web/page -DOUTPUT=${page_table}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/web/embed.cmake)
+target_sources(web PRIVATE ${page_table})
 
 target_compile_definitions(cli PRIVATE IBWEAVE_VERSION="${PROJECT_VERSION}")
 add_executable(ibweave)

@@ -1,13 +1,17 @@
+#include <errno.h>
+
 #include "cli/connection.h"
 #include "diagnose/inspection.h"
 #include "fabric/names.h"
 #include "health/cabling.h"
+#include "web/saved_page.h"
 
 enum { CASES_SHOWN = 5, MOST_PATHS = 100000000 };
 
 struct options {
     struct inspection_options inspection;
     const char *expect;
+    const char *html;
     bool all;
     bool json;
 };
@@ -52,8 +56,28 @@ static int report(const struct inspection *inspection, const struct options *opt
     return report_close(out, is_sound ? 0 : ERROR_FAULT);
 }
 
-static int check(struct query *query, const struct cable_plan *plan, const struct options *options)
+static bool save_page(const struct connection *connection, const struct inspection *inspection,
+                      const char *path, struct error *error)
 {
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return FAIL(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
+    struct buffer html = {0};
+    saved_page_write(&html, inspection,
+                     (struct atlas_options){.source = connection->port->name,
+                                            .is_simulated = connection_is_simulated(connection)});
+    bool is_written = fwrite(html.bytes, 1, html.length, file) == html.length;
+    is_written &= fclose(file) == 0;
+    if (!is_written)
+        error_set(error, ERROR_FAULT, "%s: %s", path, strerror(errno));
+    buffer_free(&html);
+    return is_written;
+}
+
+static int check(struct connection *connection, const struct cable_plan *plan,
+                 const struct options *options)
+{
+    struct query *query = &connection->query;
     struct inspection inspection;
     struct error error;
     if (!inspection_run(&inspection, query, options->inspection, &error))
@@ -62,6 +86,8 @@ static int check(struct query *query, const struct cable_plan *plan, const struc
     bool judged = !plan || check_cabling(&inspection.findings, &query->scan, plan, &error);
     findings_sort(&inspection.findings);
     int status = judged ? report(&inspection, options) : complain(&error);
+    if (judged && options->html && !save_page(connection, &inspection, options->html, &error))
+        status = complain(&error);
     inspection_free(&inspection);
     return status;
 }
@@ -73,6 +99,8 @@ static int run(int argc, char **argv)
     const struct flag flags[] = {
         FLAG_STRING("expect", 0, "FILE", "compare with a saved topology, or a cabling plan in CSV",
                     &options.expect),
+        FLAG_STRING("html", 0, "FILE", "write the map and the findings as one web page, too",
+                    &options.html),
         FLAG_SWITCH("all", 0, "list every case, not five of a kind", &options.all),
         FLAG_SECONDS("interval", 'i', "watch counters that are not 0 for this long (1)",
                      &options.inspection.interval, 0, 3600 * SECOND),
@@ -89,8 +117,8 @@ static int run(int argc, char **argv)
     if (options.expect && !cable_plan_read(&plan, options.expect, &notes_aloud, &error))
         return complain(&error);
     bool connected = connection_query(&connection, true, &error);
-    int status = connected ? check(&connection.query, options.expect ? &plan : NULL, &options)
-                           : complain(&error);
+    int status =
+        connected ? check(&connection, options.expect ? &plan : NULL, &options) : complain(&error);
     if (connected)
         connection_close(&connection);
     cable_plan_free(&plan);

@@ -4,11 +4,14 @@
 #include <unistd.h>
 
 #include "cli/control_socket.h"
+#include "cli/http_server.h"
 #include "cli/log.h"
 #include "cli/service.h"
 #include "cli/sm_flags.h"
 #include "policy/config_print.h"
 #include "sm/report.h"
+#include "web/exposition.h"
+#include "web/manager_metrics.h"
 
 #define PROGRESS_INTERVAL (100 * MILLISECOND)
 
@@ -24,6 +27,7 @@ struct session {
     struct loop *loop;
     struct task *task;
     struct control_server *control;
+    struct http_server *http;
     uint64_t next_progress;
     uint64_t reported; /* the news of the sweep last reported */
     struct error outcome;
@@ -143,11 +147,23 @@ static bool write_pid(const char *path, struct error *error)
     return (file && fclose(file) == 0) || FAIL(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
 }
 
+static void serve_metrics(void *context, struct http_client *client, const char *path)
+{
+    const struct session *session = context;
+    if (strcmp(path, "/metrics") == 0)
+        http_reply(client, HTTP_OK, EXPOSITION_TYPE, manager_metrics(session->manager), "");
+    else
+        http_refuse(client, HTTP_NOTFOUND, "the manager serves only /metrics");
+}
+
 static bool begin_service(struct session *session, struct error *error)
 {
     const struct sm_flags *flags = &session->flags;
     if (flags->options.store && !(session->control = control_server_create(
                                       session->store.folder, session->loop, session->task, error)))
+        return false;
+    if (flags->listen && !(session->http = http_server_create(session->loop, flags->listen,
+                                                              serve_metrics, session, error)))
         return false;
     if (flags->pid_file && !write_pid(flags->pid_file, error))
         return false;
@@ -156,6 +172,8 @@ static bool begin_service(struct session *session, struct error *error)
     loop_on_signal(session->loop, SIGHUP, on_reload, session);
     loop_on_signal(session->loop, SIGUSR1, on_log_rotated, session);
     manager_log(&flags->options, "managing from %s", flags->connection.port->name);
+    if (session->http)
+        manager_log(&flags->options, "serving %smetrics", http_server_url(session->http));
     service_ready(&session->service);
     return true;
 }
@@ -170,6 +188,8 @@ static int manage(struct session *session)
         loop_run(session->loop);
     if (session->control)
         control_server_destroy(session->control);
+    if (session->http)
+        http_server_destroy(session->http);
     loop_destroy(session->loop);
 
     if (session->log.file && session->outcome.text[0])

@@ -111,6 +111,8 @@ void sm_flags_parse(struct sm_flags *flags, int argc, char **argv)
         FLAG_STRING("log_file", 'f', "FILE", "append the log to it, not to standard error",
                     &flags->log_file),
         FLAG_STRING("pidfile", 'J', "FILE", "write the process ID to it", &flags->pid_file),
+        FLAG_STRING("listen", 0, "HOST:PORT", "serve its own Prometheus metrics at /metrics",
+                    &flags->listen),
         FLAG_STRING("config", 'F', "FILE", "the options (" OPENSM_FOLDER "/opensm.conf)",
                     &flags->source.config_file),
         {"option", 0, "NAME=VALUE", "overrule any one of them", take_any_option, flags, 0, 0},

@@ -11,6 +11,7 @@ struct sm_flags {
     const char *state;
     const char *log_file;
     const char *pid_file;
+    const char *listen;
     bool print_config;
     bool json;
     ARRAY(char *) texts; /* that the source points into */

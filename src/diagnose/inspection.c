@@ -9,7 +9,7 @@
 #include "health/route_checks.h"
 #include "query/counters.h"
 
-static void inspect_routes(struct inspection *inspection)
+void inspect_routes(struct inspection *inspection)
 {
     struct port_indices loop = {0};
     read_switch_tables(&inspection->tables, inspection->unread, inspection->query,

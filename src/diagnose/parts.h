@@ -5,6 +5,7 @@
 #include "route/turns.h"
 
 void inspect_managers(struct inspection *inspection);
+void inspect_routes(struct inspection *inspection);
 void inspect_partitions(struct inspection *inspection);
 void inspect_multicast(struct inspection *inspection);
 

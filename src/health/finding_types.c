@@ -17,6 +17,12 @@ static const struct finding_type types[FINDING_KIND_COUNT] = {
     [FINDING_CREDIT_LOOP] =
         {"credit_loop", SEVERITY_ERROR, "credit loop: the routes can deadlock",
          "route with a loop-free engine; `ibweave sm --dry-run` shows what that would change"},
+    [FINDING_SWITCH_GONE] = {"switch_gone", SEVERITY_ERROR, "switches that have gone",
+                             "check the switch's power, and the links that lead to it"},
+    [FINDING_LINK_DOWN] = {"link_down", SEVERITY_ERROR, "links between switches that are down",
+                           "reseat or replace the cable, unless a port was disabled on purpose"},
+    [FINDING_HOST_DOWN] = {"host_down", SEVERITY_WARNING, "links to hosts that are down",
+                           "check that the host is running, and then its cable"},
     [FINDING_SILENT_NODE] =
         {"silent_node", SEVERITY_ERROR, "nodes that do not answer",
          "check the node's driver, firmware and M_Key; whatever lies behind it was not checked"},

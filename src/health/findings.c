@@ -16,6 +16,13 @@ struct finding *findings_add(struct findings *findings, enum finding_kind kind, 
     return &findings->list.at[serial];
 }
 
+void findings_repeat(struct findings *findings, const struct finding *finding, uint32_t port)
+{
+    struct finding *copy = findings_add(findings, finding->kind, port, "%s", finding->text);
+    copy->weight = finding->weight;
+    copy->fix = finding->fix ? alloc_printf("%s", finding->fix) : NULL;
+}
+
 static int compare_findings(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;

@@ -18,7 +18,9 @@ enum finding_kind {
     FINDING_DUPLICATE_GUID,
     FINDING_DUPLICATE_LID,
     FINDING_CREDIT_LOOP,
+    FINDING_SWITCH_GONE, /* only a monitor, which remembers, finds this and the two of links down */
     FINDING_SILENT_NODE,
+    FINDING_LINK_DOWN,
     FINDING_NOT_ACTIVE,
     FINDING_LOST_ROUTE,
     FINDING_BROKEN_MULTICAST,
@@ -30,6 +32,7 @@ enum finding_kind {
     FINDING_MISSING_CABLE,
     FINDING_SWAPPED_CABLES,
     FINDING_MOVED_CABLE,
+    FINDING_HOST_DOWN,
     FINDING_FLAPPING_LINK,
     FINDING_RISING_ERRORS,
     FINDING_SLOW_LINK,
@@ -79,6 +82,8 @@ __attribute__((format(printf, 4, 5))) struct finding *findings_add(struct findin
                                                                    enum finding_kind kind,
                                                                    uint32_t port,
                                                                    const char *format, ...);
+/* Adds a copy of one that was found earlier, at the index that its port has now. */
+void findings_repeat(struct findings *findings, const struct finding *finding, uint32_t port);
 /* Worst first. */
 void findings_sort(struct findings *findings);
 uint32_t findings_count(const struct findings *findings, enum severity severity);

@@ -236,5 +236,8 @@ void scan_take_port_info(struct scan *scan, uint32_t index, const struct port_in
     port->has_info = true;
     port_info_set_client_reregister(&port->info, 0);
     port->width = port_info_link_width_active(info);
-    port->speed = (uint8_t)link_speed_active(info, &port_end(&scan->fabric, port)->info);
+    enum link_speed speed = link_speed_active(info, &port_end(&scan->fabric, port)->info);
+    /* PortInfo shows FDR10 as QDR, so what was learnt otherwise stands while the link does. */
+    if (speed != SPEED_QDR || port->speed != SPEED_FDR10 || port->peer == NONE)
+        port->speed = (uint8_t)speed;
 }

@@ -1,0 +1,10 @@
+# Writes the page's files as a C table: cmake -DFOLDER=... -DOUTPUT=... -P embed.cmake
+file(GLOB names RELATIVE ${FOLDER} ${FOLDER}/*.html ${FOLDER}/*.css ${FOLDER}/*.js)
+set(rows "")
+foreach(name IN LISTS names)
+  file(SIZE ${FOLDER}/${name} size)
+  file(READ ${FOLDER}/${name} hex HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
+  string(APPEND rows "    {\"${name}\", (const unsigned char *)\"${bytes}\", ${size}},\n")
+endforeach()
+file(WRITE ${OUTPUT} "#include \"web/page.h\"\n\nconst struct page_file page_files[] = {\n${rows}    {0},\n};\n")
