@@ -6,6 +6,8 @@
 #include "cli/command.h"
 #include "cli/control_socket.h"
 
+enum { STATUS_SECONDS = 5 };
+
 static int connect_to(const char *folder, struct error *error)
 {
     int channel = control_connect(folder);
@@ -79,7 +81,7 @@ static int show_reply(int channel)
     const char *end = strchr(buffer_string(&reply), '\n');
     int status = end ? reply.bytes[0] - '0' : ERROR_UNREACHABLE;
     if (!end)
-        say("the manager hung up before it had answered");
+        say("the manager did not answer: it has ended, or is stopped");
     else if (status)
         say("%.*s", (int)(end - reply.bytes - 1), reply.bytes + 1);
     else
@@ -108,6 +110,10 @@ static int run(int argc, char **argv)
     int channel = folder ? connect_to(folder, &error) : connect_to_only_one(&error);
     if (channel < 0)
         return complain(&error);
+    /* The orders take as long as the fabric does. */
+    if (strcmp(words.at[0], control_verbs[CONTROL_STATUS]) == 0)
+        setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = STATUS_SECONDS},
+                   sizeof(struct timeval));
     char *request = alloc_printf("%s\t%s\t%s\t%s\n", words.at[0], json ? "json" : "text",
                                  dry_run ? "dry" : "wet", words.count > 1 ? words.at[1] : "");
     send(channel, request, strlen(request), MSG_NOSIGNAL);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/random.h"
@@ -14,7 +15,10 @@ enum { REPEATS_SHOWN = 3, MOST_DIFFERENT_LINES = 10000 };
 
 bool log_open(struct log *log, const char *path, struct error *error)
 {
-    FILE *file = fopen(path, "ae");
+    /* These two names are OpenSM's. */
+    bool is_stream = strcmp(path, "stdout") == 0 || strcmp(path, "stderr") == 0;
+    FILE *file = is_stream ? fdopen(dup(path[3] == 'o' ? STDOUT_FILENO : STDERR_FILENO), "w")
+                           : fopen(path, "ae");
     if (!file)
         return FAIL(error, ERROR_INPUT, "%s: %s", path, strerror(errno));
     if (log->file)

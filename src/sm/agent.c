@@ -32,6 +32,35 @@ static uint64_t key_of(const struct sweep *sweep, uint16_t lid)
     return port == NONE ? 0 : port_info_m_key(&sweep->scan.fabric.ports.at[port].info);
 }
 
+/* The adapter passes SMInfo up without checking its M_Key. A key that is being changed counts too.
+ */
+static bool has_our_key(const struct sweep *sweep, const struct port *own, uint64_t key)
+{
+    struct key_guesses ours =
+        keyring_guess(sweep->scan.keys, own->guid, port_info_m_key(&own->info));
+    for (unsigned i = 0; i < ours.count; i++)
+        if (ours.at[i] == key)
+            return true;
+    return !port_info_m_key(&own->info);
+}
+
+static void answer(struct mad_port *port, struct election *election, const struct sweep *sweep,
+                   const struct datagram *request)
+{
+    struct smp smp = *(const struct smp *)request->mad;
+    const struct fabric *fabric =
+        sweep && sweep->scan.fabric.origin != NONE ? &sweep->scan.fabric : NULL;
+    const struct port *own = fabric ? &fabric->ports.at[fabric->origin] : NULL;
+    bool lacks_key = own && !has_our_key(sweep, own, smp_m_key(&smp));
+    unsigned level = lacks_key ? port_info_m_key_protect_bits(&own->info) : 0;
+    if (lacks_key && (mad_method(request->mad) == METHOD_SET || level > 1))
+        return;
+    mad_make_reply(smp_edit_header(&smp), answer_sm_info(election, &smp));
+    if (level && election->rules.key_is_required)
+        sm_info_set_sm_key((struct sm_info *)smp_edit_data(&smp), 0);
+    send_back(port, request, &smp);
+}
+
 const struct notice *agent_handle(struct mad_port *port, struct election *election,
                                   const struct sweep *sweep, const struct datagram *request)
 {
@@ -40,8 +69,7 @@ const struct notice *agent_handle(struct mad_port *port, struct election *electi
     struct smp smp = *(const struct smp *)request->mad;
     struct mad *header = smp_edit_header(&smp);
     if (mad_method(header) == METHOD_GET || mad_method(header) == METHOD_SET) {
-        mad_make_reply(header, answer_sm_info(election, &smp));
-        send_back(port, request, &smp);
+        answer(port, election, sweep, request);
     } else if (mad_method(header) == METHOD_TRAP && mad_attribute(header) == ATTR_NOTICE) {
         mad_set_method(header, METHOD_TRAP_REPRESS);
         smp_set_m_key(&smp, key_of(sweep, request->address.lid));

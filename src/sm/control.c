@@ -199,6 +199,8 @@ bool control_run(struct manager *manager, struct control *control, struct out *o
     if (manager->settled < control->sweep ||
         (control->verb == CONTROL_DRAIN && !is_safe_to_pull(manager, control, now, error)))
         return false;
+    if (control->verb == CONTROL_RELOAD && manager->refused_at >= control->sweep)
+        *error = manager->refusal;
     if (!error->kind && manager->last->result == SWEEP_FAILED)
         *error = manager->last->error;
     if (error->kind)

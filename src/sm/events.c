@@ -51,7 +51,7 @@ static bool log_new_faults(const struct sweep *sweep, const struct sweep *before
 {
     struct guid_map known = {0};
     bool any = false;
-    if (before && before->verdict == VERDICT_LEAD)
+    if (before && (before->verdict == VERDICT_LEAD || before->hidden_keys))
         FOR_EACH (fault, before->faults.list)
             guid_map_put(&known, hash_text(fault->text, strlen(fault->text)), 0);
     FOR_EACH (fault, sweep->faults.list) {
@@ -69,7 +69,8 @@ bool log_sweep(const struct sweep *sweep, const struct sweep *before)
     const struct sweep_changes *changes = &sweep->changes;
     bool has_moved = before && before->has_scan && sweep->has_scan &&
                      sweep->verdict == VERDICT_LEAD && log_links(sweep, before);
-    bool has_new_faults = sweep->verdict == VERDICT_LEAD && log_new_faults(sweep, before);
+    bool has_new_faults =
+        (sweep->verdict == VERDICT_LEAD || sweep->hidden_keys) && log_new_faults(sweep, before);
     if (before && before->result == sweep->result && before->verdict == sweep->verdict &&
         before->active_ports == sweep->active_ports &&
         !strcmp(before->error.text, sweep->error.text) && !has_new_faults && !has_moved &&

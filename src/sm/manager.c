@@ -1,6 +1,9 @@
+#include <inttypes.h>
+
 #include "sm/agent.h"
 #include "sm/events.h"
 #include "sm/lid_file.h"
+#include "sm/report.h"
 #include "sm/state.h"
 #include "wire/congestion.h"
 
@@ -16,7 +19,10 @@ static bool recall(struct sweep_context *context, struct error *error)
     if (options->store && !memory_read(memory, options->store, error))
         return false;
     memory->store = options->mode == MANAGE_DRY_RUN ? NULL : options->store;
-    if (!context->steward.policy->has_partition_file && memory->tenants.has_tenants)
+    if (memory->tenants.is_held)
+        manager_log(options, "the fabric keeps the partitions that it has until a reload, as the "
+                             "last master's were not ours");
+    else if (!context->steward.policy->has_partition_file && memory->tenants.has_tenants)
         manager_log(options,
                     "there is no partition file: %u ports keep the partitions stored for them, and "
                     "new ports become limited members of the default partition",
@@ -87,36 +93,13 @@ void manager_destroy(struct manager *manager)
     sync_source_free(&manager->source);
     administration_destroy(context->administration);
     engine_destroy(context->engine);
+    policy_release(manager->proven_policy);
     steward_close(&context->steward);
     memory_free(&context->memory);
     mirror_free(&context->mirror);
     holds_free(&context->holds);
     trap_senders_free(&context->trap_senders);
     free(manager);
-}
-
-static bool has_same_roots(const struct engines *a, const struct engines *b)
-{
-    return a->roots.count == b->roots.count &&
-           (!a->roots.count ||
-            memcmp(a->roots.at, b->roots.at, a->roots.count * sizeof *a->roots.at) == 0);
-}
-
-bool manager_reload(struct manager *manager, struct error *error)
-{
-    struct steward *steward = &manager->context.steward;
-    struct policy *before = policy_hold(steward->policy);
-    bool is_loaded = steward_reload(steward, error);
-    if (is_loaded) {
-        manager->context.election.rules = steward_election_rules(steward->policy);
-        manager->next_order.replan = manager->next_order.check_all = true;
-        manager->next_order.rebalance |=
-            !has_same_roots(&before->engines, &steward->policy->engines);
-        /* A standby's reload is not yet the word to change the fabric's partitions. */
-        steward->holds_partitions &= manager->context.election.state != SM_MASTER;
-    }
-    policy_release(before);
-    return is_loaded;
 }
 
 static void take_trap(struct manager *manager, const struct notice *notice, uint16_t source,
@@ -149,8 +132,12 @@ static void handle_smp(struct manager *manager, const struct datagram *request, 
     const struct notice *notice = agent_handle(manager->port, election, manager->last, request);
     if (notice)
         take_trap(manager, notice, request->address.lid, now);
-    if (election->state != before || election->predecessor != predecessor)
-        schedule_afresh(manager);
+    if (election->state == before && election->predecessor == predecessor)
+        return;
+    manager_log(&manager->context.options, "told by the manager on 0x%016" PRIx64 " to be %s",
+                sm_info_guid((const struct sm_info *)smp_data((const struct smp *)request->mad)),
+                sm_state_name(election->state));
+    schedule_afresh(manager);
 }
 
 static void handle(struct manager *manager, const struct datagram *datagram, uint64_t now)
@@ -176,7 +163,9 @@ static void check_for_stall(struct manager *manager, uint64_t now)
     const struct sweep *latest =
         manager->running && manager->running->rivals.count ? manager->running : manager->last;
     bool has_rivals = latest && latest->rivals.count;
-    uint64_t limit = has_rivals ? MASTER_ANSWERS_WITHIN - HEARTBEAT : election->rules.patience / 2;
+    uint64_t limit = MASTER_ANSWERS_WITHIN - HEARTBEAT;
+    if (!has_rivals && limit < election->rules.patience / 2)
+        limit = election->rules.patience / 2;
     if (manager->last_run && election->state == SM_MASTER && gap >= limit) {
         manager_log(&manager->context.options, "stalled for %.1f s: holding the election again",
                     (double)gap / (double)SECOND);

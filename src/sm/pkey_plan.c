@@ -79,9 +79,9 @@ static void plan_adopted(struct planner *planner, const struct port *port, uint3
     const struct port_upkeep *known = &planner->upkeep->ports[port_index(planner->fabric, port)];
     struct key_list stored = tenant_book_find(&planner->sweep->context->memory.tenants, port->guid);
     bool is_tenant = shows_tenancy(planner->sweep, port);
-    bool is_found =
-        stored.at ? !planner->steward->has_led && known->in_service && is_tenant
-                  : is_tenant || (known->in_service && table_named(planner, known->held).count);
+    bool is_found = stored.at ? !planner->steward->has_led && known->in_service && is_tenant
+                    : known->in_service ? table_named(planner, known->held).count > 0
+                                        : is_tenant && planner->upkeep->trusts_newcomers;
     if (is_found)
         plan_as_found(planner, port, room);
     else
@@ -138,7 +138,8 @@ static unsigned enforcement_for(const struct planner *planner, const struct port
                         (switch_info_outbound_enforcement_cap(info) ? ENFORCE_OUT : 0);
     unsigned configured = policy_enforcement(planner->sweep->policy) & possible;
     enum tenancy tenancy = planner->upkeep->tenancy;
-    if (tenancy == TENANCY_FILE || (!configured && !planner->steward->holds_partitions))
+    if (tenancy == TENANCY_FILE ||
+        (!configured && !planner->sweep->context->memory.tenants.is_held))
         return configured;
     bool in_service = planner->upkeep->ports[port_index(planner->fabric, port)].in_service;
     return port_enforcement(port) | (tenancy == TENANCY_ADOPTED && !in_service ? configured : 0);
@@ -236,8 +237,8 @@ bool plan_pkeys(struct sweep *sweep)
         manager_log(&sweep->context->options,
                     "%s: adopted the partitions found on %u ports; new ports become limited "
                     "members of the default partition",
-                    planner.steward->holds_partitions ? "the policy waits for a reload"
-                                                      : "there is no partition file",
+                    sweep->context->memory.tenants.is_held ? "the policy waits for a reload"
+                                                           : "there is no partition file",
                     planner.adopted);
     return false;
 }

@@ -88,16 +88,12 @@ static bool start_reading(struct sweep *sweep)
 
 bool read_pkeys(struct sweep *sweep)
 {
-    struct steward *steward = &sweep->context->steward;
-    /* What it stored by itself may be older than what the last master did. */
-    if (steward->holds_partitions && !steward->has_led && !steward->has_masters_tenants) {
-        tenant_book_free(&sweep->context->memory.tenants);
-        sweep->context->memory.tenants.unsaved = true;
-    }
-    if (sweep->policy->has_partition_file && !steward->holds_partitions)
+    const struct tenant_book *book = &sweep->context->memory.tenants;
+    if (sweep->policy->has_partition_file && !book->is_held)
         sweep->upkeep.tenancy = TENANCY_FILE;
-    else if (sweep->context->memory.tenants.has_tenants)
+    else if (book->has_tenants)
         sweep->upkeep.tenancy = TENANCY_ADOPTED;
+    sweep->upkeep.trusts_newcomers = !sweep->installed && !book->has_tenants;
     return start_reading(sweep);
 }
 
@@ -107,7 +103,8 @@ bool look_for_tenants(struct sweep *sweep)
     if (sweep->upkeep.tenancy != TENANCY_OPEN)
         return false;
     FOR_EACH (port, fabric->ports)
-        if (port->lid && !upkeep_of(sweep, port)->is_settled && shows_tenancy(sweep, port))
+        if (port->lid && !upkeep_of(sweep, port)->is_settled && shows_tenancy(sweep, port) &&
+            (upkeep_of(sweep, port)->in_service || sweep->upkeep.trusts_newcomers))
             sweep->upkeep.tenancy = TENANCY_ADOPTED;
     if (sweep->upkeep.tenancy == TENANCY_OPEN)
         return false;

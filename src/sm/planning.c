@@ -46,8 +46,12 @@ static bool take_site_tables(struct sweep *sweep)
     struct error cause;
     if (route_adopt(&sweep->scan.fabric, &engines->tables, &sweep->routing, &cause))
         return true;
+    const struct sweep *installed = sweep->installed;
+    bool is_repair =
+        installed && installed->policy->engines.from_file &&
+        (installed->policy == sweep->policy || installed->routing.engine != ROUTE_FILE);
     const char *path = sweep->policy->config.lfts_file.text;
-    if (engines->own_is_named || (sweep->installed && !engines->no_fallback)) {
+    if (engines->own_is_named || (is_repair && !engines->no_fallback)) {
         faults_add(&sweep->faults, "tables_refused", false, "the tables in %s are not used: %s",
                    path, cause.text);
         return false;

@@ -199,6 +199,11 @@ void report_sweep(struct out *out, const struct sweep *sweep)
         out_string(out, "caution",
                    "a vendor's adaptive routing, if it is on in the switches, overrides these "
                    "tables and their proof");
+    if (sweep->result == SWEEP_PLANNED && sweep->rivals.count &&
+        sweep->upkeep.tenancy != TENANCY_OPEN)
+        out_string(out, "note",
+                   "OpenSM shows this port only the groups of partitions that it is a member of; "
+                   "others get new MLIDs at a takeover");
     report_outcome(out, sweep);
 }
 

@@ -1,4 +1,5 @@
 /* The phases that bring the scan up to date, reading no more than the sweep's order calls for. */
+#include "fabric/names.h"
 #include "sm/phases.h"
 
 enum { FEWEST_AUDITED = 2, CHECKS_PER_AUDIT = 30 };
@@ -91,6 +92,23 @@ static void recall_refusals(struct sweep *sweep)
             faults_add(&sweep->faults, fault->kind, true, "%s", fault->text);
 }
 
+static void report_hidden_keys(struct sweep *sweep)
+{
+    const struct fabric *fabric = &sweep->scan.fabric;
+    const struct port *first = NULL;
+    FOR_EACH (port, fabric->ports) {
+        if (port->guid && port_info_m_key_protect_bits(&port->info) &&
+            !port_info_m_key(&port->info)) {
+            first = first ? first : port;
+            sweep->hidden_keys++;
+        }
+    }
+    if (first)
+        faults_add(&sweep->faults, "unknown_key", false,
+                   "%u ports, first %s, hide an M_Key that is not known here: give m_key or --keys",
+                   sweep->hidden_keys, port_name(fabric, first).text);
+}
+
 bool take_scan(struct sweep *sweep)
 {
     struct sweep_context *context = sweep->context;
@@ -104,6 +122,7 @@ bool take_scan(struct sweep *sweep)
     if (sweep->earlier && sweep->earlier->write_failed)
         recall_refusals(sweep);
     faults_add_from_scan(&sweep->faults, &sweep->scan);
+    report_hidden_keys(sweep);
     if (sweep->earlier)
         holds_note_returns(&context->holds, &sweep->scan, sweep->now);
 

@@ -166,6 +166,7 @@ static void end_sweep(struct manager *manager, uint64_t now)
         replace(&manager->installed, sweep);
         tending_after(manager, sweep, now);
     }
+    reload_judge(manager, sweep);
     sweep_release(sweep);
 }
 

@@ -40,6 +40,10 @@ static void act_on_sighting(struct manager *manager, uint64_t now)
 static uint64_t claim_turn(struct manager *manager, uint64_t now)
 {
     struct election *election = &manager->context.election;
+    /* It could not manage the fabric that it would be given. */
+    const struct sweep *sweep = manager->watch.sweep;
+    if (sweep->hidden_keys > sweep->scan.fabric.port_by_guid.count / 2)
+        return NEVER;
     enum sync_state sync = manager->copy.state;
     uint64_t shy_until = manager->following_since + (sync == SYNC_CURRENT ? 0
                                                      : sync == SYNC_FOREIGN || sync == SYNC_REFUSED

@@ -32,6 +32,12 @@ struct manager {
     uint64_t fresh_plan_serial;
     uint64_t plan_is_young_until;
 
+    /* reload.c */
+    struct policy *proven_policy; /* while another is on trial */
+    bool were_partitions_held;
+    struct error refusal; /* of the last policy that failed its trial */
+    uint64_t refused_at;  /* the serial of that sweep */
+
     /* standby.c */
     struct watch watch;
     uint64_t watched; /* the serial of the last sweep that a watch was started from */
@@ -55,5 +61,7 @@ uint64_t standby_run(struct manager *manager, uint64_t now);
 void schedule_afresh(struct manager *manager);
 void schedule_stop(struct manager *manager);
 
+/* After any sweep. */
+void reload_judge(struct manager *manager, const struct sweep *sweep);
 /* After a sweep that wrote. */
 void tending_after(struct manager *manager, const struct sweep *sweep, uint64_t now);

@@ -54,7 +54,7 @@ static void write_policy(const struct manager *manager, struct out *out)
     FOR_EACH (path, steward->policy->loaded)
         out_string(out, NULL, *path);
     out_end(out);
-    if (steward->holds_partitions)
+    if (manager->context.memory.tenants.is_held)
         out_bool(out, "partitions_wait_for_reload", true);
     if (manager->context.memory.trouble.kind)
         out_string(out, "not_stored", manager->context.memory.trouble.text);

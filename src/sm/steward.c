@@ -122,6 +122,13 @@ static void name_what_waits_for_restart(const struct steward *steward, const str
                         option->name);
 }
 
+static void replace_policy(struct steward *steward, struct policy *policy)
+{
+    policy_release(steward->policy);
+    steward->policy = policy;
+    enter_into_force(steward);
+}
+
 bool steward_reload(struct steward *steward, struct error *error)
 {
     static const struct policy_source no_files;
@@ -133,10 +140,13 @@ bool steward_reload(struct steward *steward, struct error *error)
         return false;
     }
     name_what_waits_for_restart(steward, policy);
-    policy_release(steward->policy);
-    steward->policy = policy;
-    enter_into_force(steward);
+    replace_policy(steward, policy);
     return true;
+}
+
+void steward_revert(struct steward *steward, struct policy *policy)
+{
+    replace_policy(steward, policy_hold(policy));
 }
 
 uint64_t steward_lease_interval(const struct policy *policy)

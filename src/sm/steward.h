@@ -11,10 +11,7 @@ struct steward {
     struct keyring opensm_keys;
     bool keys_unsaved;
 
-    /* Set before a takeover, it keeps the partitions as they are found until the next reload. */
-    bool holds_partitions;
-    bool has_masters_tenants; /* the memory has that master's own record of them */
-    bool has_led;             /* has planned the partitions since it last became master */
+    bool has_led; /* has planned the partitions since it last became master */
     uint64_t leases_renewed_at;
 };
 
@@ -25,6 +22,7 @@ void steward_close(struct steward *steward);
 
 /* Reads the files again. If anything is wrong with them, the policy in force stays whole. */
 bool steward_reload(struct steward *steward, struct error *error);
+void steward_revert(struct steward *steward, struct policy *policy);
 
 /* They point into the policy. */
 struct election_rules steward_election_rules(const struct policy *policy);

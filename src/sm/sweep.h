@@ -109,6 +109,7 @@ struct sweep {
     struct error error;
     struct faults faults;
     struct sweep_changes changes;
+    uint32_t hidden_keys;
     uint32_t linked_ports;
     uint32_t active_ports;
     struct phase_cost costs[SWEEP_MAX_PHASES];

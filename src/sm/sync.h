@@ -57,6 +57,7 @@ struct sync_copy {
     uint64_t master_guid;
     enum sync_state state;
     bool policy_differs;
+    bool partitions_differ;
     uint64_t updated_at;
 
     uint64_t stamps[SYNC_PARTS];

@@ -39,10 +39,23 @@ void sync_stop(struct sync_copy *copy)
     *copy = (struct sync_copy){0};
 }
 
+/* What we have stored ourselves may be older than what this master has done. */
+static void defer_to_fabric(struct sync_copy *copy)
+{
+    struct tenant_book *book = &copy->context->memory.tenants;
+    if (book->ports.count)
+        tenant_book_free(book);
+    tenant_book_hold(book, true);
+}
+
 static void refuse(struct sync_copy *copy, const char *cause)
 {
     if (copy->state != SYNC_REFUSED)
-        manager_log(&copy->context->options, "the master's state is not copied: %s", cause);
+        manager_log(&copy->context->options,
+                    "the master's state is not copied, and after a takeover the fabric keeps its "
+                    "partitions until a reload: %s",
+                    cause);
+    defer_to_fabric(copy);
     copy->state = SYNC_REFUSED;
     copy->next_request = copy->now + SLOW_INTERVAL;
     buffer_free(&copy->update);
@@ -54,15 +67,17 @@ static void compare_policies(struct sync_copy *copy, const struct sync_update *h
     bool partitions_differ =
         sync_update_partition_digest(head) != steward->policy->partitions_digest;
     bool differs = partitions_differ || sync_update_policy_digest(head) != steward->policy->digest;
-    if (differs != copy->policy_differs || partitions_differ != steward->holds_partitions)
+    if (differs != copy->policy_differs || partitions_differ != copy->partitions_differ)
         manager_log(&copy->context->options, "%s",
                     partitions_differ ? "the partitions here differ from the master's: after a "
                                         "takeover the fabric keeps its own until a reload"
                     : differs         ? "the options here differ from the master's"
                                       : "the policy here is now the same as the master's");
     copy->policy_differs = differs;
-    steward->holds_partitions = partitions_differ;
-    steward->has_masters_tenants = steward->policy->secret.is_set;
+    copy->partitions_differ = partitions_differ;
+    if (partitions_differ && !steward->policy->secret.is_set)
+        defer_to_fabric(copy);
+    tenant_book_hold(&copy->context->memory.tenants, partitions_differ);
 }
 
 static bool take_part(struct sync_copy *copy, unsigned part, const char *bytes, size_t length,
@@ -166,7 +181,10 @@ static void on_reply(struct request *request, const struct reply *reply)
         copy->state = SYNC_FOREIGN;
         copy->next_request = copy->now + SLOW_INTERVAL;
     } else {
-        copy->state = sync_master_is_ours(copy) ? copy->state : SYNC_CATCHING_UP;
+        if (!sync_master_is_ours(copy)) {
+            copy->state = SYNC_CATCHING_UP;
+            tenant_book_hold(&copy->context->memory.tenants, true); /* until they are compared */
+        }
         if (status)
             buffer_free(&copy->update);
         else

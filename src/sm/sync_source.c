@@ -82,7 +82,7 @@ static void compose(struct sync_source *source, struct sweep_context *context,
     sync_update_set_policy_digest(&head, policy->digest);
     /* Partitions that wait for a reload are nobody's policy. */
     sync_update_set_partition_digest(
-        &head, context->steward.holds_partitions ? 0 : policy->partitions_digest);
+        &head, context->memory.tenants.is_held ? 0 : policy->partitions_digest);
     memcpy(update->bytes, &head, sizeof head);
     memcpy(offer->nonce, sync_request_nonce(request), sizeof offer->nonce);
     sync_tag_update(&policy->secret, offer->nonce, update, (uint8_t *)update->bytes);

@@ -28,6 +28,12 @@ void tenant_book_put(struct tenant_book *book, uint64_t guid, struct key_list ta
     book->has_tenants |= !pkey_table_is_open(table);
 }
 
+void tenant_book_hold(struct tenant_book *book, bool is_held)
+{
+    book->unsaved |= book->is_held != is_held;
+    book->is_held = is_held;
+}
+
 void tenant_book_free(struct tenant_book *book)
 {
     ARRAY_FREE(book->ports);
@@ -42,6 +48,8 @@ static bool read_line(void *context, const struct text_file *file, const struct 
     struct tenant_book *book = context;
     if (state_is_setting(words, "digest", &book->digest))
         return true;
+    if (words->count == 1 && strcmp(words->at[0], "held") == 0)
+        return book->is_held = true;
     uint64_t guid;
     uint16_t table[MOST_PKEYS];
     uint32_t count = 0;
@@ -68,6 +76,8 @@ void tenant_book_format(const struct tenant_book *book, struct buffer *text)
 {
     state_file_begin(text, "pkeys", FORMAT_VERSION);
     buffer_printf(text, "digest 0x%016" PRIx64 "\n", book->digest);
+    if (book->is_held)
+        buffer_add_string(text, "held\n");
     FOR_EACH (port, book->ports) {
         struct key_list table = key_lists_get(&book->tables, port->table);
         buffer_printf(text, "0x%016" PRIx64, port->guid);

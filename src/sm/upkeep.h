@@ -28,6 +28,8 @@ struct upkeep {
     struct port_upkeep *ports; /* by the fabric's indices */
     struct key_lists tables;
     enum tenancy tenancy;
+    /* A host can write its own table before its link is up, so that counts only at a first look. */
+    bool trusts_newcomers;
     bool has_armed;
     bool keeps_live_lanes;        /* since not every switch has our routes yet */
     uint32_t congestion_silences; /* in a row */

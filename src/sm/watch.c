@@ -2,6 +2,7 @@
 
 #define POLL_INTERVAL (200 * MILLISECOND)
 #define URGENT_POLL_INTERVAL (50 * MILLISECOND)
+#define OWN_PORT_INTERVAL (5 * SECOND)
 #define LONGEST_WITHOUT_WITNESS SECOND
 
 /* The chance that so many witnesses get through with no answer of a live master in between is under
@@ -40,6 +41,33 @@ static void on_witness(struct request *request, const struct reply *reply)
         watch->sighting = MASTER_GONE;
 }
 
+static void on_own_port(struct request *request, const struct reply *reply)
+{
+    struct scan *scan = &((struct watch *)request->context)->sweep->scan;
+    const struct port_info *info = reply->outcome == OUTCOME_ANSWERED
+                                       ? (const void *)smp_data((const struct smp *)reply->mad)
+                                       : NULL;
+    if (info && (port_info_m_key(info) || !port_info_m_key_protect_bits(info)))
+        scan_take_port_info(scan, scan->fabric.origin, info);
+}
+
+/* The master may give our port a key, which must then guard our SMInfo too. */
+static void ask_own_port(struct watch *watch)
+{
+    static const struct request_ops ops = {.done = on_own_port};
+    struct scan *scan = &watch->sweep->scan;
+    struct request *request =
+        scan_new_request(watch->engine, scan, scan->fabric.origin, METHOD_GET, ATTR_PORT_INFO, 0);
+    const struct port *own = &scan->fabric.ports.at[scan->fabric.origin];
+    mad_set_modifier(&request->header, own->number);
+    smp_set_m_key(&request->smp,
+                  keyring_guess(scan->keys, own->guid, port_info_m_key(&own->info)).at[0]);
+    request->ops = &ops;
+    request->context = watch;
+    engine_submit(watch->engine, request);
+    watch->next_look = watch->now + OWN_PORT_INTERVAL;
+}
+
 static bool never(struct request *request)
 {
     (void)request;
@@ -69,6 +97,8 @@ static void poll_master(struct watch *watch)
 {
     uint32_t master = watch->sweep->rival->port;
     uint32_t peer = watch->sweep->scan.fabric.ports.at[master].peer;
+    if (watch->now >= watch->next_look)
+        ask_own_port(watch);
     ask(watch, master, ATTR_SM_INFO);
     if (watch->polls > 0)
         ask(watch, peer == NONE ? master : peer, ATTR_PORT_INFO);

@@ -23,6 +23,7 @@ struct watch {
     enum sighting sighting;
     uint64_t now;
     uint64_t next_poll;
+    uint64_t next_look; /* at our own port */
     uint64_t last_answer;
     uint64_t last_witness;
     unsigned polls;     /* since the last answer */

@@ -175,7 +175,7 @@ class Takeover(Running):
         partitions = self.write(
             "p.conf",
             "Default=0x7fff, ipoib : ALL=full;\nz=0x30, ipoib : ALL=full;\n"
-            "red=0x10, ipoib : ALL=full;",
+            "red=0x10, ipoib : ALL=limited, 0x0002c90300c8d401=full;",
         )
         opensm = self.fabric.start_opensm(
             "-P", partitions, "-p", 1, config="sminfo_polling_timeout 200"

@@ -192,7 +192,10 @@ static void a_quiet_fabric_costs_a_running_manager_no_set(void **state)
     struct sim_totals before = *sim_totals(rig.sim);
     rig_run(&rig, 100 * SECOND);
     assert_int_equal(sim_totals(rig.sim)->sets, before.sets);
-    assert_in_range(sim_totals(rig.sim)->gets - before.gets, 10 * 9, 10 * 12);
+    /* Each check asks the local port and 9 switches, and reads two of those with their hosts. */
+    enum { CHECKS = 10, ASKED = 10, SPINE = 8, LEAF = SPINE + 3 * 2 };
+    assert_in_range(sim_totals(rig.sim)->gets - before.gets, CHECKS * (ASKED + 2 * SPINE),
+                    CHECKS * (ASKED + 2 * LEAF));
     rig_close(&rig);
 }
 

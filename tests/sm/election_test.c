@@ -194,29 +194,50 @@ static void state_goes_only_to_a_standby_with_the_same_secret(void **state)
 
 static void a_standby_with_other_partitions_says_so_and_waits_for_a_reload(void **state)
 {
-    struct site *site = *state;
-    struct error error;
-    site_start(site,
-               rig_options(&site->rig, MANAGE_ALWAYS, "sm_priority 9\npartition_config_file %s",
-                           site_tenants_file(site).text));
-    struct manager_options options =
-        rig_options(&site->rig, MANAGE_ALWAYS, "partition_config_file %s",
-                    scratch_file("open.conf", "Default=0x7fff : ALL=full;").text);
-    struct path config = scratch_path("opensm.conf");
-    options.source = &(struct policy_source){.config_file = config.text};
-    struct rig_manager *standby = rig_start(&site->rig, "node00010", options);
-    rig_run(&site->rig, SECOND);
-    assert_contains(standby->log.bytes, "the partitions here differ");
+    (void)state;
+    for (unsigned can_compare = 0; can_compare < 2; can_compare++) {
+        struct site site;
+        struct store store;
+        struct error error;
+        char *secret = secret_option("secret", 'a');
+        site_open(&site);
+        site_start(&site, rig_options(&site.rig, MANAGE_ALWAYS,
+                                      "sm_priority 9\npartition_config_file %s\n%s",
+                                      site_tenants_file(&site).text, can_compare ? "" : secret));
+        free(secret);
+        struct manager_options options =
+            rig_options(&site.rig, MANAGE_ALWAYS, "partition_config_file %s",
+                        scratch_file("open.conf", "Default=0x7fff : ALL=full;").text);
+        struct path config = scratch_path("opensm.conf");
+        scratch_remove("state");
+        assert_ok(store_open(&store, scratch_path("state").text, true, &error), error);
+        options.source = &(struct policy_source){.config_file = config.text};
+        options.store = &store;
+        struct rig_manager *standby = rig_start(&site.rig, "node00010", options);
+        rig_run(&site.rig, SECOND);
+        assert_contains(standby->log.bytes, "until a reload");
 
-    rig_kill(site->manager);
-    rig_run(&site->rig, 30 * SECOND);
-    assert_int_equal(state_of(standby), SM_MASTER);
-    assert_int_equal(sim_pkey(site->rig.sim, site->far.index, 1), 0x8010);
-    assert_ok(
-        rig_control(&site->rig, standby, (struct control){.verb = CONTROL_RELOAD}, NULL, &error),
-        error);
-    assert_int_equal(sim_pkey(site->rig.sim, site->far.index, 1), 0);
-    rig_kill(standby);
+        rig_kill(site.manager);
+        rig_run(&site.rig, 30 * SECOND);
+        rig_kill(standby);
+        standby = rig_start(&site.rig, "node00010", options);
+        rig_run(&site.rig, 30 * SECOND);
+        assert_int_equal(state_of(standby), SM_MASTER);
+        assert_int_equal(sim_pkey(site.rig.sim, site.far.index, 1), 0x8010);
+        assert_ok(
+            rig_control(&site.rig, standby, (struct control){.verb = CONTROL_RELOAD}, NULL, &error),
+            error);
+        assert_int_equal(sim_pkey(site.rig.sim, site.far.index, 1), 0);
+        site_close(&site);
+        store_close(&store);
+    }
+}
+
+static void short_polling_does_not_make_a_master_doubt_itself(void **state)
+{
+    struct rig_manager *master =
+        start_with(*state, "node00000", 0, "sminfo_polling_timeout 100\npolling_retry_number 2");
+    assert_null(strstr(master->log.bytes, "stalled"));
 }
 
 static void the_managers_own_link_may_come_and_go(void **state)
@@ -243,7 +264,8 @@ int main(void)
         COLD_SITE_TEST(two_fabrics_joined_by_a_cable_get_one_master_and_no_clash),
         COLD_SITE_TEST(a_manager_that_is_not_allowed_is_not_heeded),
         COLD_SITE_TEST(state_goes_only_to_a_standby_with_the_same_secret),
-        COLD_SITE_TEST(a_standby_with_other_partitions_says_so_and_waits_for_a_reload),
+        COLD_SITE_TEST(short_polling_does_not_make_a_master_doubt_itself),
+        cmocka_unit_test(a_standby_with_other_partitions_says_so_and_waits_for_a_reload),
         SITE_TEST(the_managers_own_link_may_come_and_go),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "support/probe.h"
 #include "support/site.h"
 
 struct stored_site {
@@ -159,6 +160,78 @@ static void tenants_found_are_adopted_until_a_file_wipes_them(void **state)
     assert_pkeys(&site->far, 0xffff, 0, 0);
 }
 
+static void plug_in_with_red_key(struct site *site, const char *name)
+{
+    struct probe probe;
+    struct pkey_table table = {0};
+    pkey_table_set_p_key(&table, 0, PKEY_DEFAULT);
+    pkey_table_set_p_key(&table, 1, 0x8010);
+    probe_open(&probe, &site->rig, name);
+    assert_int_equal(SMP_SET(&probe, "0", ATTR_PKEY_TABLE, 0, &table), 0);
+    probe_close(&probe);
+    sim_plug(site->rig.sim, rig_port(&site->rig, name));
+    rig_run(&site->rig, 5 * SECOND);
+    assert_int_equal(sim_pkey(site->rig.sim, rig_port(&site->rig, name), 1), 0);
+}
+
+static void keys_that_a_new_host_brings_along_count_for_nothing(void **state)
+{
+    struct site *site = *state;
+    sim_cut(site->rig.sim, rig_port(&site->rig, "node00008"));
+    sim_cut(site->rig.sim, rig_port(&site->rig, "node00009"));
+    start(*state, "#", "");
+    plug_in_with_red_key(site, "node00008");
+    assert_int_equal(manager_last_sweep(site->manager->manager)->upkeep.tenancy, TENANCY_OPEN);
+    rig_kill(site->manager);
+    site_start(site, rig_options(&site->rig, MANAGE_ONCE, "partition_config_file %s",
+                                 site_tenants_file(site).text));
+    start(*state, "#", "");
+    plug_in_with_red_key(site, "node00009");
+}
+
+static void a_policy_that_cannot_be_planned_gives_way_to_the_one_before(void **state)
+{
+    struct site *site = *state;
+    struct error error;
+    start(*state, "#", "");
+    char *config =
+        alloc_printf("routing_engine file\nlfts_file %s",
+                     scratch_file("lfts", "Unicast lids [0x0-0x1] of switch Lid 1 guid "
+                                          "0x0000000000000001 ('x'):\n0x0001 000\n1 lids dumped\n")
+                         .text);
+    scratch_file("opensm.conf", config);
+    free(config);
+    assert_false(reload(site, &error));
+    assert_contains(error.text, "are refused");
+    sim_cut(site->rig.sim, rig_port(&site->rig, "pod01-leaf00:3"));
+    rig_run(&site->rig, 3 * SECOND);
+    rig_assert_up(&site->rig, site->rig.fabric.origin);
+}
+
+static void the_key_guards_the_managers_too(void **state)
+{
+    struct site *site = *state;
+    struct probe probe;
+    struct sm_info info = {0};
+    start(*state, "sm_key 77\nm_key 5\nm_key_protection_level", "1");
+    struct rig_manager *standby = rig_start(
+        &site->rig, "node00010", rig_options(&site->rig, MANAGE_ALWAYS, "sm_key 77\nm_key 5"));
+    struct rig_manager *keyless = rig_start(
+        &site->rig, "node00012", rig_options(&site->rig, MANAGE_ALWAYS, "sm_priority 15"));
+    rig_run(&site->rig, 30 * SECOND);
+    assert_contains(keyless->log.bytes, "M_Key that is not known here");
+    assert_int_not_equal(manager_state(keyless->manager), SM_MASTER);
+
+    probe_open(&probe, &site->rig, "node00002");
+    assert_int_equal(SMP_GET(&probe, "node00010", ATTR_SM_INFO, 0, &info), 0);
+    assert_int_equal(sm_info_sm_key(&info), 0);
+    sm_info_set_sm_key(&info, 77);
+    sm_info_set_sm_state(&info, SM_MASTER);
+    assert_int_equal(SMP_SET(&probe, "node00010", ATTR_SM_INFO, SM_DISABLE, &info), NO_REPLY);
+    assert_int_not_equal(manager_state(standby->manager), SM_NOT_ACTIVE);
+    probe_close(&probe);
+}
+
 static void lanes_follow_the_options_and_else_stay_as_found(void **state)
 {
     struct site *site = *state;
@@ -259,6 +332,9 @@ int main(void)
         STORED_TEST(an_index_moves_only_when_indx0_asks),
         STORED_TEST(a_faulty_reload_changes_nothing),
         STORED_TEST(tenants_found_are_adopted_until_a_file_wipes_them),
+        STORED_TEST(keys_that_a_new_host_brings_along_count_for_nothing),
+        STORED_TEST(a_policy_that_cannot_be_planned_gives_way_to_the_one_before),
+        STORED_TEST(the_key_guards_the_managers_too),
         STORED_TEST(lanes_follow_the_options_and_else_stay_as_found),
         STORED_TEST(the_qos_policy_gives_a_path_its_sl),
         STORED_TEST(keys_are_set_changed_and_removed_across_restarts),
