@@ -56,7 +56,11 @@ static uint64_t time_queries(struct sa *sa, const struct fabric *fabric)
         }
         uint64_t began = clock_now();
         for (unsigned i = 0; i < BATCH; i++)
-            sa_receive(sa, &(struct datagram){{.lid = askers[i], .qp = 1}, sa_mad_header(&queries[i]), MAD_SIZE, false}, began);
+            sa_receive(
+                sa,
+                &(struct datagram){
+                    {.lid = askers[i], .qp = 1}, sa_mad_header(&queries[i]), MAD_SIZE, false},
+                began);
         sa_run(sa, began, SA_EFFORT_FULL);
         spent += clock_now() - began;
     }

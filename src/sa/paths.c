@@ -161,7 +161,9 @@ static bool name_end(const struct query *query, const struct gid *gid, bool by_l
 {
     const struct end *end = by_lid ? view_end_at(query->view, lid) : NULL;
     if (gid) {
-        const struct end *owner = gid_guid(gid) == query->asker->guid ? query->asker : sa_end_with(query->sa, gid_guid(gid));
+        const struct end *owner = gid_guid(gid) == query->asker->guid
+                                      ? query->asker
+                                      : sa_end_with(query->sa, gid_guid(gid));
         owner = is_local(query->view, gid) ? owner : NULL;
         end = !by_lid || end == owner ? owner : NULL;
     }

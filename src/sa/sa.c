@@ -98,7 +98,8 @@ bool sa_serves(const struct sa *sa, uint64_t port_guid)
 }
 
 /* On a large fabric, waiting for memory is most of what a path costs. */
-static void prefetch_path(const struct view *view, const struct end *asker, const struct path_record *path)
+static void prefetch_path(const struct view *view, const struct end *asker,
+                          const struct path_record *path)
 {
     guid_map_prefetch(&view->end_by_guid, gid_guid(path_record_dgid(path)));
     __builtin_prefetch(&view->membership->list_of_port[asker->port]);
@@ -120,7 +121,8 @@ void sa_receive(struct sa *sa, const struct datagram *datagram, uint64_t now)
         __builtin_prefetch(&sa->intake.askers.at[lid], 1);
     const struct end *end = view_end_at(&sa->view, lid);
     if (end && mad_attribute(datagram->mad) == ATTR_PATH_RECORD && datagram->length >= MAD_SIZE)
-        prefetch_path(&sa->view, end, (const void *)sa_mad_data((const struct sa_mad *)datagram->mad));
+        prefetch_path(&sa->view, end,
+                      (const void *)sa_mad_data((const struct sa_mad *)datagram->mad));
     intake_add(&sa->intake, end ? end->lid : lid, datagram, now);
 }
 
