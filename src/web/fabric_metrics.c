@@ -6,7 +6,7 @@
 #include "web/exposition.h"
 #include "web/judge.h"
 
-enum { PACK_AT_BYTES = 1 << 16 };
+enum { PACK_AT_BYTES = 1 << 16, LOOK_AHEAD = 16 };
 
 /* A port that has series. There are over twenty for each, so its labels are spelt once. */
 struct subject {
@@ -86,6 +86,8 @@ static void write_counter(struct writer *writer, const char *name, enum counter 
 {
     size_t name_length = strlen(name), label_length = strlen(label);
     FOR_EACH (subject, writer->subjects) {
+        if (subject + LOOK_AHEAD < writer->subjects.at + writer->subjects.count)
+            __builtin_prefetch(&subject[LOOK_AHEAD].record->last.value[counter]);
         if (!(subject->counters & COUNTER_BIT(counter)))
             continue;
         begin_series(writer, name, name_length, subject);

@@ -1,5 +1,5 @@
 /* A document that is compressed as it is written, and then shared by all who are sent it. The
- * metrics of a large fabric take a thirtieth of the memory that way. */
+ * metrics of a large fabric take a twentieth of the memory that way. */
 #pragma once
 
 #include "base/buffer.h"
@@ -24,12 +24,12 @@ size_t packed_plain_length(const struct packed *packed);
 
 /* A gzip file is these bytes and an ending, which can bring a few last words of its own. */
 const struct buffer *packed_bytes(const struct packed *packed);
-void packed_add_ending(struct packed *packed, const char *last_words, struct buffer *file);
+void packed_add_ending(const struct packed *packed, const char *last_words, struct buffer *file);
 
 /* Gives the plain text back, piece by piece. It holds the document. */
 struct unpacker;
 
 struct unpacker *unpacker_create(struct packed *packed);
-/* 0 at the end. */
+/* Less than `room` at the end. */
 size_t unpacker_read(struct unpacker *unpacker, void *bytes, size_t room);
 void unpacker_destroy(struct unpacker *unpacker);
