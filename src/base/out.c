@@ -35,10 +35,21 @@ bool out_close(struct out *out)
     return written;
 }
 
+char *out_close_string(struct out *out)
+{
+    assert(out->depth == 0);
+    size_t length = out->pending.length;
+    char *text = alloc_printf("%.*s", (int)(length ? length - 1 : 0), buffer_string(&out->pending));
+    buffer_free(&out->pending);
+    buffer_free(&out->scratch);
+    free(out);
+    return text;
+}
+
 static void count_member(struct out *out)
 {
     out->levels[out->depth].members++;
-    if (out->pending.length >= WRITE_AT_BYTES)
+    if (out->pending.length >= WRITE_AT_BYTES && out->stream)
         out_flush(out);
 }
 

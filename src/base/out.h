@@ -25,6 +25,8 @@ struct out *out_open(FILE *stream, enum out_format format);
 void out_flush(struct out *out);
 /* False if the stream refused any of it. */
 bool out_close(struct out *out);
+/* For a writer that was opened with no stream: its text, without the last newline, to free. */
+char *out_close_string(struct out *out);
 
 void out_object(struct out *out, const char *key);
 void out_line(struct out *out, const char *key);

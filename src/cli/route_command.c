@@ -84,13 +84,8 @@ static bool assign_lids(struct session *session, struct error *error)
 {
     if (session->tables_path && !fabric_top_lid(&session->fabric))
         table_file_lend_lids(&session->given, &session->fabric);
-    struct lid_options options = {.lmc = session->lmc == UNSET ? LMC_AS_FOUND : (int)session->lmc};
-    struct lid_book book = {0};
-    struct lid_plan plan;
-    bool assigned = lids_assign(&session->fabric, &book, &options, &plan, error);
-    lid_plan_free(&plan);
-    lid_book_free(&book);
-    return assigned;
+    return lids_fill(&session->fabric, session->lmc == UNSET ? LMC_AS_FOUND : (int)session->lmc,
+                     error);
 }
 
 static bool find_part(const struct fabric *fabric, const char *name, struct found *part,

@@ -242,3 +242,13 @@ void lid_plan_free(struct lid_plan *plan)
 {
     ARRAY_FREE(plan->moves);
 }
+
+bool lids_fill(struct fabric *fabric, int lmc, struct error *error)
+{
+    struct lid_book book = {0};
+    struct lid_plan plan;
+    bool assigned = lids_assign(fabric, &book, &(struct lid_options){.lmc = lmc}, &plan, error);
+    lid_plan_free(&plan);
+    lid_book_free(&book);
+    return assigned;
+}

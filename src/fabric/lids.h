@@ -52,6 +52,8 @@ struct lid_plan {
 bool lids_assign(struct fabric *fabric, struct lid_book *book, const struct lid_options *options,
                  struct lid_plan *plan, struct error *error);
 void lid_plan_free(struct lid_plan *plan);
+/* The same for a fabric that is only studied, and so has no book. */
+bool lids_fill(struct fabric *fabric, int lmc, struct error *error);
 
 /* True for an end port that has a LID and carries traffic, as last read. */
 bool port_in_service(const struct fabric *fabric, const struct port *port);

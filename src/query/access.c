@@ -202,7 +202,8 @@ static bool keep_selectors(const struct wire_layout *layout, uint8_t *data,
     return has_others;
 }
 
-static bool read_selected(struct access *access, uint8_t *data, bool is_strict, struct error *error)
+static bool make_question(struct access *access, uint8_t *data, bool is_strict,
+                          uint64_t *components, struct error *error)
 {
     const struct wire_layout *layout = access->attribute->layout;
     struct wire_changes changes;
@@ -213,10 +214,16 @@ static bool read_selected(struct access *access, uint8_t *data, bool is_strict, 
     if (access->info->id != CLASS_SA && keep_selectors(layout, data, &changes) && is_strict)
         return FAIL(error, ERROR_INPUT, "reading changes no field: `ibweave set` does that");
     const struct wire_field *port = row_named(layout, "port_select");
-    if (port && !wire_get(changes.bits, port->offset, port->bits) &&
-        !select_port(access, port, data, error))
-        return false;
-    return access_call(access, METHOD_GET, data, changes.components, error) == OUTCOME_ANSWERED;
+    *components = changes.components;
+    return !port || wire_get(changes.bits, port->offset, port->bits) ||
+           select_port(access, port, data, error);
+}
+
+static bool read_selected(struct access *access, uint8_t *data, bool is_strict, struct error *error)
+{
+    uint64_t components;
+    return make_question(access, data, is_strict, &components, error) &&
+           access_call(access, METHOD_GET, data, components, error) == OUTCOME_ANSWERED;
 }
 
 bool access_get(struct access *access, uint8_t data[MAD_SIZE], struct error *error)
@@ -227,4 +234,24 @@ bool access_get(struct access *access, uint8_t data[MAD_SIZE], struct error *err
 bool access_read(struct access *access, uint8_t data[MAD_SIZE], struct error *error)
 {
     return read_selected(access, data, false, error);
+}
+
+struct request *access_request(struct access *access, struct query *query, uint32_t port,
+                               struct error *error)
+{
+    const struct fabric *fabric = &query->scan.fabric;
+    const struct port *scanned = &fabric->ports.at[port];
+    access->query = query;
+    access->target = target_of_port(query, port);
+    if (node_is_switch(port_node(fabric, scanned)) || access_is(access, &port_info_layout))
+        suggest(access, "port_num", scanned->number);
+
+    uint8_t data[MAD_SIZE];
+    uint64_t components;
+    if (!make_question(access, data, true, &components, error))
+        return NULL;
+    struct request *request = make_request(access, METHOD_GET, data, components, error);
+    if (request)
+        request->node = scanned->node;
+    return request;
 }

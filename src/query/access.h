@@ -39,6 +39,11 @@ bool access_get(struct access *access, uint8_t data[MAD_SIZE], struct error *err
 /* The same without the assignments, but for the port that they may select. */
 bool access_read(struct access *access, uint8_t data[MAD_SIZE], struct error *error);
 
+/* In place of access_aim and access_get: the Get for a port of the query's scan, for the caller to
+ * submit. NULL on failure. */
+struct request *access_request(struct access *access, struct query *query, uint32_t port,
+                               struct error *error);
+
 static inline bool access_is(const struct access *access, const struct wire_layout *layout)
 {
     return access->attribute->layout == layout;

@@ -142,10 +142,26 @@ void query_pause(struct query *query, uint64_t until)
     query_wait(query, never, NULL, until);
 }
 
+bool query_answered(const struct query *query, const struct request *request,
+                    const struct reply *reply, struct error *error)
+{
+    if (reply->outcome == OUTCOME_REFUSED)
+        error_set(error, ERROR_FAULT, "refused: %s (status 0x%04x)",
+                  status_words(mad_mgmt_class(&request->header), (unsigned)reply->cause),
+                  (unsigned)reply->cause);
+    else if (reply->outcome == OUTCOME_UNSENT)
+        error_set(error, ERROR_UNREACHABLE, "%s: sending: %s", query->port->name,
+                  strerror(reply->cause));
+    else if (reply->outcome != OUTCOME_ANSWERED && !query->port->ops->failed(query->port, error))
+        error_set(error, ERROR_FAULT, "no answer");
+    return reply->outcome == OUTCOME_ANSWERED;
+}
+
 struct call {
+    const struct query *query;
     struct buffer *reply;
+    struct error *error;
     enum outcome outcome;
-    int cause;
     bool is_over;
 };
 
@@ -153,8 +169,8 @@ static void end_call(struct request *request, const struct reply *reply)
 {
     struct call *call = request->context;
     call->outcome = reply->outcome;
-    call->cause = reply->cause;
     call->is_over = true;
+    query_answered(call->query, request, reply, call->error);
     if (reply->mad)
         buffer_add(call->reply, reply->mad, reply->length);
 }
@@ -175,22 +191,12 @@ enum outcome query_call(struct query *query, struct request *request, struct buf
                         struct error *error)
 {
     static const struct request_ops ops = {end_call, may_repeat};
-    struct call call = {.reply = reply};
-    unsigned mgmt_class = mad_mgmt_class(&request->header);
+    struct call call = {.query = query, .reply = reply, .error = error};
     reply->length = 0;
     request->ops = &ops;
     request->context = &call;
     engine_submit(query->engine, request);
     query_wait(query, call_is_over, &call, NEVER);
-
-    if (call.outcome == OUTCOME_REFUSED)
-        error_set(error, ERROR_FAULT, "refused: %s (status 0x%04x)",
-                  status_words(mgmt_class, (unsigned)call.cause), (unsigned)call.cause);
-    else if (call.outcome == OUTCOME_UNSENT)
-        error_set(error, ERROR_UNREACHABLE, "%s: sending: %s", query->port->name,
-                  strerror(call.cause));
-    else if (call.outcome != OUTCOME_ANSWERED && !query->port->ops->failed(query->port, error))
-        error_set(error, ERROR_FAULT, "no answer");
     return call.outcome;
 }
 

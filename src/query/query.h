@@ -64,6 +64,10 @@ void query_pause(struct query *query, uint64_t until);
 void query_receive(struct query *query, uint64_t now);
 uint64_t query_send(struct query *query, uint64_t now);
 
+/* For a request's `done`: whether it was answered, and if not, why. */
+bool query_answered(const struct query *query, const struct request *request,
+                    const struct reply *reply, struct error *error);
+
 /* Submits one request and waits for it, filling in its `ops` and `context`. `reply` gets the whole
  * datagram of an answer or a refusal. Any outcome but an answer fills `error`. */
 enum outcome query_call(struct query *query, struct request *request, struct buffer *reply,

@@ -191,15 +191,18 @@ static const struct attribute *named_in(const struct class_info *info, const cha
     const char *class_name = words_name(WIRE_CLASS, info->id);
     if (!class_name || info->id == CLASS_SMP_DIRECTED)
         return NULL;
+    bool is_qualified = strchr(name, '.');
     FOR_EACH_ATTRIBUTE (each, info) {
         const char *names[] = {each->layout->name, each->alias};
         for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
             char qualified[NEAREST_MAX_NAME];
-            snprintf(qualified, sizeof qualified, "%s.%s", class_name, names[i]);
-            const char *offered = strchr(name, '.') ? qualified : names[i];
+            if (is_qualified)
+                snprintf(qualified, sizeof qualified, "%s.%s", class_name, names[i]);
+            const char *offered = is_qualified ? qualified : names[i];
             if (names_alike(name, offered))
                 return each;
-            nearest_offer(nearest, offered);
+            if (nearest)
+                nearest_offer(nearest, offered);
         }
     }
     return NULL;
@@ -208,14 +211,18 @@ static const struct attribute *named_in(const struct class_info *info, const cha
 const struct attribute *catalog_named(const char *name, unsigned preferred_class,
                                       const struct class_info **info, struct error *error)
 {
-    struct nearest nearest = nearest_to(name);
     *info = catalog_class(preferred_class);
-    const struct attribute *found = named_in(*info, name, &nearest);
+    const struct attribute *found = named_in(*info, name, NULL);
     for (size_t i = 0; i < catalog_class_count && !found; i++) {
         *info = &catalog_classes[i];
-        found = named_in(*info, name, &nearest);
+        found = named_in(*info, name, NULL);
     }
-    if (!found)
-        error_set(error, ERROR_INPUT, "there is no attribute '%s'%s", name, nearest_hint(&nearest));
-    return found;
+    if (found)
+        return found;
+    struct nearest nearest = nearest_to(name);
+    named_in(catalog_class(preferred_class), name, &nearest);
+    FOR_EACH_CLASS (each)
+        named_in(each, name, &nearest);
+    error_set(error, ERROR_INPUT, "there is no attribute '%s'%s", name, nearest_hint(&nearest));
+    return NULL;
 }

@@ -97,6 +97,7 @@ struct search {
     struct wire_place found;
     char found_name[WIRE_NAME_SIZE];
     bool is_exact;
+    bool wants_hint; /* which costs far more than the search */
     unsigned ending_count;
 };
 
@@ -106,7 +107,8 @@ static void consider(struct search *search, const struct wire_place *place, cons
         ending += *ending == '.';
         if (isdigit((unsigned char)*ending))
             continue;
-        nearest_offer(&search->nearest, ending);
+        if (search->wants_hint)
+            nearest_offer(&search->nearest, ending);
         if (!names_alike(ending, search->name))
             continue;
         search->is_exact = ending == name;
@@ -118,8 +120,15 @@ static void consider(struct search *search, const struct wire_place *place, cons
     }
 }
 
-static void consider_place(void *search, const struct wire_place *place)
+static void consider_place(void *context, const struct wire_place *place)
 {
+    struct search *search = context;
+    if (search->is_exact)
+        return;
+    if (!place->outer && !place->field->count) {
+        consider(search, place, place->field->name);
+        return;
+    }
     char name[WIRE_NAME_SIZE];
     wire_place_name(place, name);
     consider(search, place, name);
@@ -143,6 +152,8 @@ bool wire_find(const struct wire_layout *layout, const void *bytes, const char *
     if (search.ending_count)
         return FAIL(error, ERROR_INPUT, "%s has %u fields '%s'; name one, such as %s", layout->name,
                     search.ending_count, name, search.found_name);
+    search.wants_hint = true;
+    wire_walk(layout, bytes, consider_place, &search);
     return FAIL(error, ERROR_INPUT, "%s has no field '%s'%s", layout->name, name,
                 nearest_hint(&search.nearest));
 }
