@@ -1,5 +1,6 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(ibweave VERSION 0.1.0 LANGUAGES C)
+set(release_date 2027-01-05)
 
 option(IBWEAVE_TESTS "Build the tests" OFF)
 option(IBWEAVE_WERROR "Treat warnings in src/ as errors" OFF)
@@ -27,6 +28,7 @@ if(IBWEAVE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(umad REQUIRED IMPORTED_TARGET libibumad)
@@ -40,6 +42,7 @@ pkg_check_modules(pcap REQUIRED libpcap)
 find_library(UNISTRING unistring REQUIRED)
 
 add_subdirectory(src)
+add_subdirectory(packaging)
 add_subdirectory(bench)
 if(IBWEAVE_TESTS)
   enable_testing()

@@ -2,14 +2,25 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 SEEDS ?= 10000
 FUZZ_SECONDS ?= 600
 
-.PHONY: all demo test bench soak fuzz lint format clean
+.PHONY: all install deb demo test bench soak fuzz lint format clean
 
 all:
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 	@cmake --build $(BUILD) -j $(JOBS) --target ibweave
+
+install:
+	@scripts/install-packages build
+	@$(MAKE) --no-print-directory all
+	@cmake --build $(BUILD) -j $(JOBS) --target libraries manual
+	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+deb:
+	@scripts/install-packages build deb
+	scripts/make-deb $(BUILD)/deb $(JOBS)
 
 demo:
 	@scripts/install-packages build

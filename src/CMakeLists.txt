@@ -3,6 +3,7 @@ if(IBWEAVE_WERROR)
   add_compile_options(-Werror)
 endif()
 
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_library(ibweave_core STATIC)
 target_include_directories(ibweave_core INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -49,6 +50,7 @@ layer(sm USES scan route sa LIBRARIES PkgConfig::sodium)
 layer(query USES sm)
 layer(diagnose USES query health)
 layer(web USES diagnose LIBRARIES PkgConfig::isal PkgConfig::sodium)
+layer(api USES diagnose sim)
 layer(host USES base LIBRARIES PkgConfig::mnl PkgConfig::verbs)
 layer(shim PROGRAM_ONLY USES wire)
 layer(cli PROGRAM_ONLY USES shim capture web host sim LIBRARIES PkgConfig::event)
@@ -70,6 +72,8 @@ add_custom_command(OUTPUT ${page_table} DEPENDS ${page_files} web/embed.cmake
 target_sources(web PRIVATE ${page_table})
 
 target_compile_definitions(cli PRIVATE IBWEAVE_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/manual.c PROPERTIES COMPILE_DEFINITIONS IBWEAVE_DATE="${release_date}")
+target_compile_definitions(api PRIVATE IBWEAVE_VERSION="${PROJECT_VERSION}")
 add_executable(ibweave)
 target_link_libraries(ibweave PRIVATE cli ibweave_core)
 set_target_properties(ibweave PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -80,7 +84,7 @@ check_symbol_exists(umad_get_smi_gsi_pairs infiniband/umad.h UMAD_HAS_PAIRS)
 if(NOT UMAD_HAS_PAIRS)
   target_compile_definitions(shim PRIVATE SHIM_OLD_HEADER)
 endif()
-set_target_properties(shim PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET default)
+set_target_properties(shim PROPERTIES C_VISIBILITY_PRESET default)
 target_compile_options(shim PRIVATE -fno-sanitize=all -fno-semantic-interposition)
 target_sources(cli PRIVATE shim/call.c)
 
@@ -96,6 +100,28 @@ add_custom_command(TARGET simulated_umad POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libibumad.so.3 ${shim_alias})
 add_dependencies(ibweave simulated_umad)
 
+# libibweave is api/ and whatever that needs of the other folders.
+add_library(shared_library SHARED $<TARGET_OBJECTS:api>)
+target_link_libraries(shared_library PRIVATE ibweave_core)
+set(api_symbols ${CMAKE_CURRENT_SOURCE_DIR}/api/symbols.map)
+target_link_options(shared_library PRIVATE
+  LINKER:--as-needed,--gc-sections,--version-script=${api_symbols})
+set_target_properties(shared_library PROPERTIES
+  OUTPUT_NAME ibweave VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib LINK_DEPENDS ${api_symbols} LINKER_LANGUAGE C)
+
+# The static one is a single object, in which inner names can be made local.
+set(archive ${PROJECT_BINARY_DIR}/lib/libibweave.a)
+add_custom_command(OUTPUT ${archive}
+  COMMAND ${CMAKE_LINKER} -r -o ibweave.o $<TARGET_OBJECTS:api> $<TARGET_FILE:ibweave_core>
+  COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ibw_* ibweave.o
+  COMMAND ${CMAKE_AR} rcs ${archive} ibweave.o
+  DEPENDS ibweave_core COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(libraries ALL DEPENDS shared_library ${archive})
+
+install(TARGETS shared_library DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(FILES ${archive} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(FILES api/ibweave.h DESTINATION include)
 install(TARGETS ibweave DESTINATION bin)
 install(TARGETS simulated_umad DESTINATION lib/ibweave)
 install(FILES ${shim_alias} DESTINATION lib/ibweave)

@@ -58,3 +58,8 @@ foreach(source IN LISTS program_tests)
   add_test(NAME ${name} COMMAND ${PYTHON} -B ${source} -v)
   set_tests_properties(${name} PROPERTIES TIMEOUT 240 ENVIRONMENT "${test_environment}")
 endforeach()
+
+# Only for the linter: the tests build the examples against an installed copy.
+file(GLOB example_sources CONFIGURE_DEPENDS ../examples/*.c)
+add_library(examples OBJECT EXCLUDE_FROM_ALL ${example_sources})
+target_include_directories(examples PRIVATE ../src/api)

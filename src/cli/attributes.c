@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/line.h"
+#include "cli/help.h"
 #include "wire/walk.h"
 #include "wire/words.h"
 
@@ -36,6 +37,27 @@ int list_attributes(bool of_sa, bool json)
     out_end(out);
     out_end(out);
     return report_close(out, 0);
+}
+
+static void offer_class(const struct class_info *info)
+{
+    FOR_EACH_ATTRIBUTE (each, info) {
+        help_offer(each->layout->name, "");
+        if (each->alias)
+            help_offer(each->alias, each->layout->name);
+    }
+}
+
+void offer_attributes(void)
+{
+    FOR_EACH_CLASS (info)
+        if (info->id != CLASS_SA && info->id != CLASS_CM && info->id != CLASS_SMP_DIRECTED)
+            offer_class(info);
+}
+
+void offer_records(void)
+{
+    offer_class(catalog_class(CLASS_SA));
 }
 
 /* The first item of an array or a list stands for all. */

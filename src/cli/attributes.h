@@ -6,6 +6,10 @@
 
 /* These report, and return the exit status. */
 int list_attributes(bool of_sa, bool json);
+/* For completion. */
+void offer_attributes(void);
+void offer_records(void);
+
 int list_fields(const struct attribute *attribute, bool json);
 
 /* A uint64_t, from a file, since anyone can read a command line. */

@@ -14,6 +14,7 @@ struct command {
     const char *summary;
     const char *details; /* optional paragraphs for --help */
     const char *example;
+    void (*offer_operands)(void);      /* optional: calls help_offer with first operands */
     int (*run)(int argc, char **argv); /* argv[0] is the command's name; returns the exit status */
 };
 

@@ -7,8 +7,9 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "cli/command.h"
+#include "cli/help.h"
 
-enum { MOST_FLAGS = 96, FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
+enum { MOST_FLAGS = 96, FIRST_LONG_CODE = 256 };
 
 bool flag_true(const struct flag *flag, const char *text, struct error *error)
 {
@@ -47,21 +48,6 @@ bool flag_seconds(const struct flag *flag, const char *text, struct error *error
     return true;
 }
 
-static void print_help(const struct command *command, const struct flag *flags)
-{
-    printf("Usage: ibweave %s %s\n\n%s.\n\n", command->name, command->arguments, command->summary);
-    if (command->details)
-        printf("%s\n\n", command->details);
-    for (const struct flag *flag = flags; flag->name; flag++) {
-        if (!flag->help)
-            continue;
-        int width = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
-        width += printf("--%s %s", flag->name, flag->value ? flag->value : "");
-        printf("%*s %s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 0, "", flag->help);
-    }
-    printf("\nExample:\n  %s\n", command->example);
-}
-
 static _Noreturn void refuse(const struct command *command, const struct error *error)
 {
     say("%s; see `ibweave %s --help`", error->text, command->name);
@@ -94,7 +80,7 @@ static bool take_flag(const struct flag *flags, int code, const char *word, stru
 struct operands command_parse(const struct command *command, const struct flag *flags, int argc,
                               char **argv, int fewest, int most)
 {
-    struct option options[MOST_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
+    struct option options[MOST_FLAGS + 2] = {{"help", optional_argument, NULL, 'h'}};
     char letters[2 * MOST_FLAGS + 3] = ":h";
     char *next_letter = letters + 2;
     for (const struct flag *flag = flags; flag->name; flag++) {
@@ -110,10 +96,8 @@ struct operands command_parse(const struct command *command, const struct flag *
 
     struct error error;
     for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
-        if (code == 'h') {
-            print_help(command, flags);
-            exit(0);
-        }
+        if (code == 'h')
+            exit(help_command(command, flags, optarg));
         if (!take_flag(flags, code, argv[optind - 1], &error))
             refuse(command, &error);
     }

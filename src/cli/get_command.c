@@ -110,5 +110,6 @@ const struct command command_get = {
                "TARGET is a name, GUID, LID or directed route, with :PORT where that matters;\n"
                "0 is the local port, and @sm the manager's.",
     .example = "ibweave get PortInfo leaf01:3 port_state link_width_active --fabric fattree2:4",
+    .offer_operands = offer_attributes,
     .run = run,
 };

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "cli/command.h"
+#include "cli/help.h"
 #include "cli/recording.h"
 
 #define COMMAND(name) &command_##name,
@@ -9,27 +10,19 @@ static const struct command *const commands[] = {
 #include "cli/commands.def"
 };
 
-static void print_usage(FILE *stream)
-{
-    fputs("Usage: ibweave COMMAND [FLAG]...\n\n", stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\n`ibweave COMMAND --help` tells more. To try it without an adapter:\n"
-          "  ibweave sm --once --fabric fattree3:16\n",
-          stream);
-}
-
 int main(int argc, char **argv)
 {
     if (argc < 2) {
-        print_usage(stderr);
+        help_usage(stderr, commands, COUNT_OF(commands));
         return ERROR_INPUT;
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
         strcmp(argv[1], "help") == 0) {
-        print_usage(stdout);
+        help_usage(stdout, commands, COUNT_OF(commands));
         return 0;
     }
+    if (strncmp(argv[1], "--help=", strlen("--help=")) == 0)
+        return help_program(commands, COUNT_OF(commands), argv[1] + strlen("--help="));
     if (strcmp(argv[1], "--version") == 0) {
         puts("ibweave " IBWEAVE_VERSION);
         return 0;

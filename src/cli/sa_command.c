@@ -187,5 +187,6 @@ const struct command command_sa = {
                "  register | unregister service_id=ID [service_name=TEXT]\n"
                "  follow [trap_number=N]          print events as they are reported",
     .example = "ibweave sa path dlid=node00005 --fabric fattree2:4",
+    .offer_operands = offer_records,
     .run = run,
 };

@@ -166,5 +166,6 @@ const struct command command_set = {
                "A manager may undo a change at its next sweep.\n"
                "Exit status: 0 done, 1 not taken or not confirmed, 2 bad input or refused here.",
     .example = "ibweave set port leaf01:1 disable --fabric fattree2:4",
+    .offer_operands = offer_attributes,
     .run = run,
 };
