@@ -78,12 +78,13 @@ static int show_reply(int channel)
     for (ssize_t length; (length = read(channel, bytes, sizeof bytes)) > 0;)
         buffer_add(&reply, bytes, (size_t)length);
     close(channel);
-    const char *end = strchr(buffer_string(&reply), '\n');
-    int status = end ? reply.bytes[0] - '0' : ERROR_UNREACHABLE;
+    const char *text = buffer_string(&reply);
+    const char *end = strchr(text, '\n');
+    int status = end ? text[0] - '0' : ERROR_UNREACHABLE;
     if (!end)
         say("the manager did not answer: it has ended, or is stopped");
     else if (status)
-        say("%.*s", (int)(end - reply.bytes - 1), reply.bytes + 1);
+        say("%.*s", (int)(end - text - 1), text + 1);
     else
         fputs(end + 1, stdout);
     buffer_free(&reply);

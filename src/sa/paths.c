@@ -1,6 +1,4 @@
 /* PathRecord and MultiPathRecord. */
-#include <assert.h>
-
 #include "sa/capacity.h"
 #include "sa/groups.h"
 #include "sa/query.h"
@@ -21,24 +19,23 @@ struct lid_pair {
     uint8_t preference;
 };
 
-static unsigned lids_of(const struct path_end *end)
+static unsigned lid_bits(const struct path_end *end)
 {
-    return end->lid ? 1 : 1U << end->end->lmc;
+    return end->lid ? 0 : end->end->lmc;
 }
 
 /* Pairs of equal offsets first, then all the others in order. False when there are no more. */
 static bool nth_lid_pair(const struct path_end *source, const struct path_end *destination,
                          unsigned n, struct lid_pair *pair)
 {
-    unsigned rows = lids_of(source), columns = lids_of(destination);
+    unsigned rows = 1U << lid_bits(source), columns = 1U << lid_bits(destination);
     unsigned diagonal = rows < columns ? rows : columns;
     unsigned row = n, column = n;
     if (n >= rows * columns)
         return false;
-    assert(columns > 0);
     if (n >= diagonal * columns) {
-        row = n / columns;
-        column = n % columns;
+        row = n >> lid_bits(destination);
+        column = n - row * columns;
     } else if (n >= diagonal && columns > 1) {
         row = (n - diagonal) / (columns - 1);
         column = (n - diagonal) % (columns - 1);

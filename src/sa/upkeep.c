@@ -8,7 +8,7 @@
 /* How long hosts get to join again the groups that another master had. */
 #define TAKEOVER_PATIENCE (600 * SECOND)
 /* A port that was out of reach for less, and whose link stayed up, still has its groups. */
-#define BRIEF_ABSENCE (5 * SECOND)
+#define BRIEF_ABSENCE (60 * SECOND)
 /* How long the services, subscriptions and aliases of a port that has gone are kept for it. */
 #define ABSENCE_PATIENCE (3600 * SECOND)
 

@@ -5,6 +5,8 @@
  * sweep. */
 #pragma once
 
+#include <assert.h>
+
 #include "sm/sweep.h"
 
 /* scanning.c */
@@ -97,6 +99,12 @@ static inline bool sweep_start_job(struct sweep *sweep, void (*work)(void *sweep
 {
     job_start(&sweep->job, work, sweep, !sweep->context->options.single_threaded);
     return true;
+}
+
+static inline const struct port *sweep_own_port(const struct sweep *sweep)
+{
+    assert(sweep->scan.fabric.ports.at);
+    return &sweep->scan.fabric.ports.at[sweep->scan.fabric.origin];
 }
 
 /* A link comes up only if the nodes at both its ends have a LID. */

@@ -131,7 +131,7 @@ static void plan_address(const struct planner *planner)
     const struct port *port = planner->port;
     const struct port_info *found = &port->info;
     struct port_plan *plan = planner->plan;
-    uint16_t sm_lid = planner->fabric->ports.at[planner->fabric->origin].lid;
+    uint16_t sm_lid = sweep_own_port(planner->sweep)->lid;
     uint64_t prefix = planner->sweep->subnet_prefix;
     port_info_set_lid(&plan->set, port->lid);
     port_info_set_lmc(&plan->set, port->lmc);

@@ -55,7 +55,7 @@ static bool has_tables(const struct sweep *sweep, const struct port *port)
 static bool may_activate(const struct sweep *sweep, const struct port *port)
 {
     const struct fabric *fabric = &sweep->scan.fabric;
-    const struct port *peer = port->number == 0 ? port : port_peer(fabric, port);
+    const struct port *peer = port->number == 0 ? port : &fabric->ports.at[port->peer];
     if (state_of(port) != PORT_ARMED || state_of(peer) < PORT_ARMED)
         return false;
     if (sweep->ports->trunks_only)

@@ -40,7 +40,7 @@ static enum step call_port(void *context, uint32_t index, uint32_t number)
         return STEP_NEXT;
     struct port_info info = port->info;
     port_info_prepare_set(&info);
-    port_info_set_master_sm_lid(&info, fabric->ports.at[fabric->origin].lid);
+    port_info_set_master_sm_lid(&info, sweep_own_port(sweep)->lid);
     if (port_info_capability_mask(&info) & CAP_CLIENT_REREGISTER)
         port_info_set_client_reregister(&info, !sweep->policy->config.no_clients_rereg.number);
     send_port_info(sweep, port, &info, PORT_KEEP);
@@ -67,9 +67,8 @@ bool call_hosts(struct sweep *sweep)
 bool take_charge_of_hosts(struct sweep *sweep)
 {
     struct administration *administration = sweep->context->administration;
-    const struct fabric *fabric = &sweep->scan.fabric;
     if (!administration || administration->published || sweep->lids.moves.count ||
-        !is_to_be_called(sweep, &fabric->ports.at[fabric->origin]))
+        !is_to_be_called(sweep, sweep_own_port(sweep)))
         return false;
     administration_publish(administration, sweep);
     return call_hosts(sweep);
