@@ -6,6 +6,8 @@
 #include "sim/fault_words.h"
 #include "sim/traffic.h"
 
+enum { ROUNDS_A_FLAP = 30 };
+
 /* A link between switches that each have another, or a host's that is not the monitor's own. */
 static bool may_fail(const struct fabric *fabric, const struct port *port, bool is_trunk)
 {
@@ -21,7 +23,7 @@ static bool may_fail(const struct fabric *fabric, const struct port *port, bool 
         if (trunks < 2)
             return false;
     }
-    return port < ends[1];
+    return port->node < ends[1]->node;
 }
 
 /* Strikes the link that lies so many percent into those that may fail. */
@@ -44,14 +46,15 @@ static void strike(struct sim *sim, const struct fabric *fabric, bool is_trunk, 
 
 void monitor_demo_play(struct sim *sim, const struct fabric *fabric, uint64_t round)
 {
+    if (round % ROUNDS_A_FLAP == 1)
+        strike(sim, fabric, false, 17, "errors", "link_downed=1");
     if (round == 0) {
         strike(sim, fabric, false, 71, "degrade", "2x");
         strike(sim, fabric, true, 83, "errors", "symbol_errors=7/s");
     } else if (round == 1) {
         strike(sim, fabric, true, 29, "cut", "");
-        strike(sim, fabric, false, 17, "flap", "period=100ms");
     } else {
-        /* Traffic starts only now, or what those faults drop would add findings of its own. */
+        /* Traffic starts only now, or what the cut drops would add findings of its own. */
         double load = 17 + 5 * sin((double)round / 4) + 2 * sin((double)round * 1.3);
         sim_start_traffic(sim, &(struct sim_traffic){.pattern = SIM_UNIFORM, .load = load});
     }

@@ -115,15 +115,9 @@ static void doubt_link(struct survey *survey, uint32_t index)
 static bool needs_whole_reading(const struct collector *collector, const struct node *node)
 {
     const struct fabric *fabric = &collector->query->scan.fabric;
-    for (unsigned number = 0; number <= node->port_count; number++) {
-        const struct port *port = node_port(fabric, node, number);
+    FOR_PORTS (port, fabric, node)
         if (port->peer != NONE && !link_is_active(fabric, port))
             return true;
-        if (port->lid && (port_info_capability_mask(&port->info) & CAP_IS_SM ||
-                          port_has_lid(port, collector->master_lid) ||
-                          port_info_master_sm_lid(&port->info) != collector->master_lid))
-            return true;
-    }
     return (uint32_t)(node - fabric->nodes.at) % AUDIT_ROUNDS == collector->rounds % AUDIT_ROUNDS;
 }
 
@@ -183,6 +177,18 @@ static void follow_counters(struct survey *survey, const struct atlas *atlas)
                 doubt_link(survey, index);
         }
     }
+}
+
+/* Managers come and go without a trace in the counters, but the local port names the master. */
+static void follow_managers(struct survey *survey)
+{
+    const struct fabric *fabric = &survey->scan->fabric;
+    unsigned master = port_info_master_sm_lid(&fabric->ports.at[fabric->origin].info);
+    FOR_EACH (port, fabric->ports)
+        if (port->lid &&
+            (port_info_capability_mask(&port->info) & CAP_IS_SM || port_has_lid(port, master) ||
+             port_info_master_sm_lid(&port->info) != master))
+            discovery_reread(&survey->discovery, port->node);
 }
 
 static bool reading_is_over(void *context)
@@ -247,7 +253,6 @@ static bool collect(struct collector *collector, const struct atlas *atlas, stru
     if (!query_use(query, &directed, error))
         return false;
     query->port->ops->view(query->port, &query->local);
-    collector->master_lid = query->local.sm_lid;
     begin_survey(&survey, collector);
     if (query->has_scan)
         look_for_changes(&survey);
@@ -258,6 +263,7 @@ static bool collect(struct collector *collector, const struct atlas *atlas, stru
     note_failed_lids(collector, &lids_tried);
     begin_survey(&survey, collector);
     follow_counters(&survey, atlas);
+    follow_managers(&survey);
     bool is_done =
         finish_survey(&survey, error) && read_counters(collector, atlas, &lids_tried, error);
     guid_map_free(&lids_tried);

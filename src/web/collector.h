@@ -20,7 +20,6 @@ struct collector {
     atomic_bool is_stopping; /* any thread may set it, to cut a round short */
     struct counters counters;
     ARRAY(struct counted_node) layout; /* the nodes that the counters are indexed for */
-    uint16_t master_lid;
     uint32_t rounds;
 };
 

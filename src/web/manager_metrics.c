@@ -65,7 +65,7 @@ static void write_last_sweep(struct buffer *text, const struct sweep *sweep)
 static void write_waits(struct buffer *text, const struct sa_counts *counts)
 {
     static const char name[] = SA "request_duration_seconds";
-    buffer_printf(text, "# HELP %s From a request's arrival to its reply.\n# TYPE %s histogram\n",
+    buffer_printf(text, "# HELP %s How long requests waited for their turn.\n# TYPE %s histogram\n",
                   name, name);
     uint64_t total = 0, microseconds = 10;
     for (unsigned bucket = 0; bucket < SA_WAIT_BUCKETS - 1; bucket++, microseconds *= 10) {

@@ -92,9 +92,8 @@ static void judge_flaps(struct atlas *atlas, const struct port *port, struct fin
         atlas_add_event(atlas, "warning", port, "%s went down and came back",
                         link_name(fabric, port).text);
     findings_add(findings, FINDING_FLAPPING_LINK, port_index(fabric, port),
-                 "%s went down %" PRIu32 " time%s, last seen %" PRIu64 " s ago",
-                 link_name(fabric, port).text, flaps, flaps == 1 ? "" : "s",
-                 (atlas->now - last) / SECOND)
+                 "%s went down %" PRIu32 " time%s %" PRIu64 " s ago", link_name(fabric, port).text,
+                 flaps, flaps == 1 ? "," : "s, the last", (atlas->now - last) / SECOND)
         ->weight = flaps;
 }
 

@@ -6,7 +6,7 @@ import { caption, groupLevels } from "./groups.js";
 import { isSwitch } from "./model.js";
 
 const MARGIN = { side: 14, top: 58, bottom: 40 };
-const WIDEST_CELL = 132;
+const WIDEST_CELL = 176;
 const TALLEST_CELL = 34;
 const NARROWEST_IN_ONE_ROW = 44;
 const NARROWEST_GROUP = 17;
@@ -180,7 +180,7 @@ function hostBands(layout, model, leaves, width, mostHeight) {
       layout.boxes.push(box);
       placeCells(layout, others, box, box, block);
     };
-    const title = leaves ? "Hosts above the leaves" : "Hosts";
+    const title = leaves ? "Hosts cabled to upper switches" : "Hosts";
     bands.push({ title, note: plural(others.length, "adapter"), height: block.height, gapBefore: 0.4, place });
   }
   return bands;

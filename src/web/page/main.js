@@ -10,7 +10,7 @@ import { FabricMap } from "./map.js";
 import { buildModel, endAt } from "./model.js";
 import { source } from "./source.js";
 
-const POLL_MS = 1000;
+const POLL_MS = 500;
 
 let model = null;
 let revealed = ""; // the place that the map last moved to, or that was picked on it
@@ -107,7 +107,7 @@ async function poll() {
     console.warn(error);
     showStatus(null, model);
   }
-  setTimeout(poll, model ? POLL_MS : POLL_MS / 5);
+  setTimeout(poll, model ? POLL_MS : POLL_MS / 2);
 }
 
 startTheme(() => map.redraw());
