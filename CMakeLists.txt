@@ -37,7 +37,6 @@ pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
 pkg_check_modules(verbs REQUIRED IMPORTED_TARGET libibverbs)
-pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(pcap REQUIRED libpcap)
 find_library(UNISTRING unistring REQUIRED)
 

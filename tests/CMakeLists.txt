@@ -51,6 +51,9 @@ foreach(source IN LISTS fuzz_targets)
   endif()
 endforeach()
 
+add_library(stand_in_verbs MODULE capture/stand_in_verbs.c)
+target_compile_options(stand_in_verbs PRIVATE -fno-sanitize=all)
+
 # tests/program/NAME_test.py runs the built program, and becomes the test program_NAME.
 file(GLOB program_tests CONFIGURE_DEPENDS program/*_test.py)
 foreach(source IN LISTS program_tests)

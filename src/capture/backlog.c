@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -9,7 +10,7 @@
 /* A live reader sees a packet at most this late. */
 #define LONGEST_WAIT (50 * MILLISECOND)
 
-enum { CACHE_LINE = 64, KEPT_SPARES = 4 };
+enum { PREFETCHED = 1024, KEPT_SPARES = 8 };
 
 struct chunk {
     _Atomic(struct chunk *) next; /* set once `used` is final */
@@ -35,6 +36,8 @@ struct backlog *backlog_create(size_t most_bytes)
 {
     struct backlog *backlog = NEW(struct backlog);
     backlog->filling = backlog->draining = alloc_pages(sizeof(struct chunk));
+    /* Clearing a huge page would take longer than a small command does. */
+    madvise(backlog->filling, sizeof(struct chunk), MADV_NOHUGEPAGE);
     backlog->unmade = most_bytes / BACKLOG_CHUNK > 2 ? most_bytes / BACKLOG_CHUNK - 1 : 1;
     pthread_mutex_init(&backlog->lock, NULL);
     pthread_cond_init(&backlog->news, NULL);
@@ -79,7 +82,12 @@ void *backlog_reserve(struct backlog *backlog, size_t size)
 {
     if (backlog->filled + size > sizeof backlog->filling->bytes && !start_chunk(backlog))
         return NULL;
-    return backlog->filling->bytes + backlog->filled;
+    uint8_t *room = backlog->filling->bytes + backlog->filled;
+    /* The other thread's cache has this memory. */
+    if (backlog->filled + size + PREFETCHED <= sizeof backlog->filling->bytes)
+        for (size_t at = 0; at < size; at += CACHE_LINE)
+            __builtin_prefetch(room + PREFETCHED + at, 1);
+    return room;
 }
 
 void backlog_commit(struct backlog *backlog, size_t size)

@@ -6,7 +6,7 @@ struct decoder {
     struct display display;
     struct reassembly reassembly;
     struct summary *summary; /* or NULL */
-    struct vcrc_tables tables;
+    struct crc_tables tables;
 };
 
 struct decoder *decoder_create(const struct decoder_options *options)
@@ -16,7 +16,7 @@ struct decoder *decoder_create(const struct decoder_options *options)
     decoder->display = (struct display){.out = options->out, .keys = options->keys};
     if (options->view == VIEW_SUMMARY)
         decoder->summary = summary_create(options->listed);
-    vcrc_prepare(&decoder->tables);
+    crc_prepare(&decoder->tables);
     return decoder;
 }
 

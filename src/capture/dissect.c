@@ -83,11 +83,12 @@ enum { FIRST_RESPONSE = 13, LAST_RESPONSE = 18 };
 /* Offsets count from the frame's first byte. */
 struct parser {
     struct dissection *packet;
-    const struct vcrc_tables *tables;
+    const struct crc_tables *tables;
     const uint8_t *bytes;
     size_t at;
     size_t captured;
-    size_t end; /* of the packet on the wire, narrowed by each length that a header states */
+    size_t end;    /* of the packet on the wire, narrowed by each length that a header states */
+    bool has_icrc; /* just before that */
 };
 
 static void object(struct parser *parser, const char *why)
@@ -164,11 +165,15 @@ static void find_datagram(struct parser *parser)
         object(parser, "its management datagram is longer than 2048 bytes");
 }
 
-/* From the BTH through the ICRC, which covers everything from the header at `first`. */
-static void take_transport(struct parser *parser, enum crc_start start, size_t first)
+static enum verdict verdict_of(uint32_t crc, const uint8_t *stored, size_t size)
+{
+    return crc == crc_load(stored, size) ? CRC_GOOD : CRC_BAD;
+}
+
+/* From the BTH through the ICRC. */
+static void take_transport(struct parser *parser)
 {
     struct dissection *packet = parser->packet;
-    size_t bth_at = parser->at;
     if (!(packet->bth = take(parser, HEADER_BTH)))
         return;
     for (uint32_t left = extended_headers(bth_opcode(packet->bth)); left; left &= left - 1) {
@@ -185,43 +190,61 @@ static void take_transport(struct parser *parser, enum crc_start start, size_t f
         return;
     }
     packet->payload_length = parser->end - trailer - parser->at;
-    if (parser->end <= parser->captured && !packet->malformed) {
-        size_t icrc_at = parser->end - ICRC_SIZE;
-        uint32_t icrc = icrc_of(start, parser->bytes + first, bth_at - first, icrc_at - first);
-        packet->icrc = icrc == crc_load(parser->bytes + icrc_at, ICRC_SIZE) ? CRC_GOOD : CRC_BAD;
-    }
+    parser->has_icrc = !packet->malformed;
     find_datagram(parser);
+}
+
+/* RoCE's covers everything from the header at `first`. */
+static void check_icrc(struct parser *parser, enum crc_start start, size_t first)
+{
+    if (!parser->has_icrc || parser->end > parser->captured)
+        return;
+    const uint8_t *bytes = parser->bytes + first;
+    size_t length = parser->end - ICRC_SIZE - first;
+    uint32_t icrc =
+        icrc_of(parser->tables, start, bytes, (size_t)(parser->packet->bth->bytes - bytes), length);
+    parser->packet->icrc = verdict_of(icrc, bytes + length, ICRC_SIZE);
 }
 
 static void take_global(struct parser *parser)
 {
-    size_t first = parser->at;
     const struct grh *grh = parser->packet->grh = take(parser, HEADER_GRH);
     if (!grh)
         return;
     end_at(parser, parser->at + grh_payload_length(grh), "it is shorter than its GRH says");
     if (grh_next_header(grh) == GRH_NEXT_IS_TRANSPORT)
-        take_transport(parser, CRC_FROM_GRH, first);
+        take_transport(parser);
+}
+
+/* Some sniffers leave the VCRC out. `last` is where the capture of the packet ends. */
+static void check_link_crcs(struct parser *parser, size_t first, size_t vcrc_at, size_t last)
+{
+    struct dissection *packet = parser->packet;
+    if (vcrc_at > last || vcrc_at < first + sizeof(struct lrh) + ICRC_SIZE)
+        return;
+    const uint8_t *icrc = parser->bytes + vcrc_at - ICRC_SIZE;
+    struct link_crcs crcs =
+        link_crcs_of(parser->tables, parser->bytes + first, vcrc_at - ICRC_SIZE - first);
+    if (parser->has_icrc)
+        packet->icrc = verdict_of(crcs.icrc, icrc, ICRC_SIZE);
+    if (vcrc_at + VCRC_SIZE <= last)
+        packet->vcrc = verdict_of(vcrc_finish(parser->tables, crcs, crc_load(icrc, ICRC_SIZE)),
+                                  icrc + ICRC_SIZE, VCRC_SIZE);
 }
 
 static void take_infiniband(struct parser *parser)
 {
     struct dissection *packet = parser->packet;
     size_t first = parser->at;
+    size_t last = parser->end < parser->captured ? parser->end : parser->captured;
     packet->length = parser->end - first;
     if (!(packet->lrh = take(parser, HEADER_LRH)))
         return;
-
-    /* Some sniffers leave the VCRC out. */
     size_t vcrc_at = first + 4 * (size_t)lrh_packet_length(packet->lrh);
-    if (vcrc_at + VCRC_SIZE <= parser->end && vcrc_at + VCRC_SIZE <= parser->captured) {
-        uint16_t vcrc = vcrc_of(parser->tables, parser->bytes + first, vcrc_at - first);
-        packet->vcrc = vcrc == crc_load(parser->bytes + vcrc_at, VCRC_SIZE) ? CRC_GOOD : CRC_BAD;
-    }
     end_at(parser, vcrc_at, "it is shorter than its LRH says");
     switch (lrh_next_header(packet->lrh)) {
     case LRH_NEXT_BTH:
-        take_transport(parser, CRC_FROM_LRH, first);
+        take_transport(parser);
         break;
     case LRH_NEXT_GRH:
         take_global(parser);
@@ -230,6 +253,11 @@ static void take_infiniband(struct parser *parser)
         if (take(parser, lrh_next_header(packet->lrh) == LRH_NEXT_RAW ? HEADER_RWH : HEADER_IPV6))
             packet->payload_length = parser->end - parser->at;
     }
+    if (parser->end < vcrc_at) {
+        object(parser, "its LRH and its GRH disagree about its length");
+        parser->has_icrc = false;
+    }
+    check_link_crcs(parser, first, vcrc_at, last);
 }
 
 /* `end` is where the IP header says that the packet does. */
@@ -239,7 +267,8 @@ static bool take_udp(struct parser *parser, enum crc_start start, size_t first, 
     if (!udp || udp_destination_port(udp) != ROCE_UDP_PORT)
         return false;
     end_at(parser, end, "it is shorter than its IP header says");
-    take_transport(parser, start, first);
+    take_transport(parser);
+    check_icrc(parser, start, first);
     return true;
 }
 
@@ -271,10 +300,13 @@ static bool take_ether_payload(struct parser *parser, unsigned type)
         const struct vlan *vlan = take(parser, HEADER_VLAN + i);
         type = vlan ? vlan_ether_type(vlan) : 0;
     }
-    if (type == ETHER_ROCE)
-        take_global(parser);
-    return type == ETHER_ROCE || (type == ETHER_IPV4 && take_ipv4(parser)) ||
-           (type == ETHER_IPV6 && take_ipv6(parser));
+    if (type != ETHER_ROCE)
+        return (type == ETHER_IPV4 && take_ipv4(parser)) ||
+               (type == ETHER_IPV6 && take_ipv6(parser));
+    size_t first = parser->at;
+    take_global(parser);
+    check_icrc(parser, CRC_FROM_GRH, first);
+    return true;
 }
 
 static bool take_ethernet(struct parser *parser)
@@ -311,7 +343,7 @@ static bool take_erf(struct parser *parser)
     return true;
 }
 
-bool dissect(const struct frame *frame, const struct vcrc_tables *tables, struct dissection *packet)
+bool dissect(const struct frame *frame, const struct crc_tables *tables, struct dissection *packet)
 {
     *packet = (struct dissection){
         .number = frame->number,
@@ -319,7 +351,7 @@ bool dissect(const struct frame *frame, const struct vcrc_tables *tables, struct
         .length = frame->length,
         .is_snapped = frame->captured < frame->length,
     };
-    struct parser parser = {packet, tables, frame->bytes, 0, frame->captured, frame->length};
+    struct parser parser = {packet, tables, frame->bytes, 0, frame->captured, frame->length, false};
     const void *cooked;
     switch (frame->link_type) {
     case LINK_ERF:

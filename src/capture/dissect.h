@@ -45,8 +45,7 @@ struct dissection {
 };
 
 /* False if the frame is neither InfiniBand nor RoCE. */
-bool dissect(const struct frame *frame, const struct vcrc_tables *tables,
-             struct dissection *packet);
+bool dissect(const struct frame *frame, const struct crc_tables *tables, struct dissection *packet);
 
 static inline bool dissection_is_faulty(const struct dissection *packet)
 {

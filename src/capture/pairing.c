@@ -1,6 +1,5 @@
 #include "capture/pairing.h"
 
-#include <libdeflate.h>
 #include <sys/queue.h>
 
 #include "base/alloc.h"
@@ -8,6 +7,10 @@
 #include "base/random.h"
 #include "transport/engine.h"
 #include "wire/cm.h"
+
+/* Identical requests that are closer than this were sent side by side, and further apart, anew. */
+#define SOONEST_RETRY MILLISECOND
+#define LATEST_RETRY (5 * SECOND)
 
 /* A retry may try another key, which stands just before this. */
 enum { CONTENT_OFFSET = sizeof(struct mad) + sizeof(uint64_t) };
@@ -17,15 +20,18 @@ struct pending {
     TAILQ_ENTRY(pending) link;
     uint64_t key;
     uint64_t last_sent;
+    uint64_t content;
     uint32_t later_tids; /* how many of those after its own it has used */
-    uint32_t content;
+    bool counts_attempts;
+    bool is_answered;
 };
 
 struct pairing {
     void (*give_up)(void *context, const struct question *question);
     void *context;
     struct guid_map by_key;
-    TAILQ_HEAD(, pending) waiting, spare;
+    TAILQ_HEAD(pendings, pending) waiting;
+    struct pendings answered; /* kept while there is room, since the reply may yet be lost */
     uint32_t used;
     struct pending slots[MOST_PENDING];
 };
@@ -71,7 +77,7 @@ struct pairing *pairing_create(void (*give_up)(void *context, const struct quest
     pairing->give_up = give_up;
     pairing->context = context;
     TAILQ_INIT(&pairing->waiting);
-    TAILQ_INIT(&pairing->spare);
+    TAILQ_INIT(&pairing->answered);
     return pairing;
 }
 
@@ -100,77 +106,93 @@ static struct pending *find(struct pairing *pairing, uint64_t conversation, uint
     return slot == NONE ? NULL : &pairing->slots[slot];
 }
 
-static void release(struct pairing *pairing, struct pending *pending)
+static struct pending *take_oldest(struct pairing *pairing, struct pendings *list)
 {
-    guid_map_remove(&pairing->by_key, pending->key);
-    TAILQ_REMOVE(&pairing->waiting, pending, link);
-    TAILQ_INSERT_HEAD(&pairing->spare, pending, link);
+    struct pending *oldest = TAILQ_FIRST(list);
+    if (!oldest->is_answered)
+        pairing->give_up(pairing->context, &oldest->question);
+    guid_map_remove(&pairing->by_key, oldest->key);
+    TAILQ_REMOVE(list, oldest, link);
+    return oldest;
 }
 
-static void give_up_oldest(struct pairing *pairing)
+static struct pending *take_slot(struct pairing *pairing, uint64_t key)
 {
-    struct pending *oldest = TAILQ_FIRST(&pairing->waiting);
-    pairing->give_up(pairing->context, &oldest->question);
-    release(pairing, oldest);
-}
-
-static struct pending *take_slot(struct pairing *pairing)
-{
-    if (TAILQ_EMPTY(&pairing->spare) && pairing->used < MOST_PENDING)
+    uint32_t slot = guid_map_get(&pairing->by_key, key);
+    if (slot != NONE) {
+        TAILQ_REMOVE(&pairing->answered, &pairing->slots[slot], link);
+        return &pairing->slots[slot];
+    }
+    if (pairing->used < MOST_PENDING)
         return &pairing->slots[pairing->used++];
-    if (TAILQ_EMPTY(&pairing->spare))
-        give_up_oldest(pairing);
-    struct pending *pending = TAILQ_FIRST(&pairing->spare);
-    TAILQ_REMOVE(&pairing->spare, pending, link);
-    return pending;
+    return take_oldest(pairing,
+                       TAILQ_EMPTY(&pairing->answered) ? &pairing->waiting : &pairing->answered);
 }
 
-static uint32_t content_of(const struct dissection *wire)
+/* Every request is hashed, and hash_text takes several times as long. */
+static uint64_t content_of(const struct packet *request)
 {
-    const uint8_t *bytes = (const uint8_t *)wire->mad;
-    size_t skipped = earlier(CONTENT_OFFSET, wire->mad_length);
-    uint32_t about =
-        mad_modifier(wire->mad) ^ (uint32_t)mad_attribute(wire->mad) << 16 ^ mad_method(wire->mad);
-    return libdeflate_crc32(about, bytes + skipped, wire->mad_length - skipped);
+    const struct mad *mad = request->wire.mad;
+    uint64_t hash =
+        address_key(&request->to) +
+        ((uint64_t)mad_modifier(mad) << 24 | (uint64_t)mad_attribute(mad) << 8 | mad_method(mad));
+    for (size_t at = CONTENT_OFFSET; at + sizeof hash <= request->wire.mad_length;
+         at += sizeof hash)
+        hash = (hash << 7 | hash >> 57) + wire_get((const uint8_t *)mad + at, 0, 64);
+    return hash;
+}
+
+static bool looks_repeated(const struct pending *pending, uint64_t time, uint64_t content)
+{
+    return pending && pending->content == content && time >= pending->last_sent + SOONEST_RETRY &&
+           time <= pending->last_sent + LATEST_RETRY;
 }
 
 /* The kernel repeats a TID. Our own engine counts its attempts in the lowest bits instead. */
 static struct pending *find_repeated(struct pairing *pairing, uint64_t conversation,
-                                     const struct dissection *wire)
+                                     const struct dissection *wire, uint64_t content)
 {
     uint64_t tid = mad_tid(wire->mad);
     uint32_t attempt = tid & ENGINE_ATTEMPT_MASK;
     struct pending *pending = find(pairing, conversation, tid);
-    if (pending || !attempt)
-        return pending;
-    pending = find(pairing, conversation, tid - attempt);
-    if (!pending || attempt <= pending->later_tids ||
-        wire->time < pending->last_sent + MILLISECOND || pending->content != content_of(wire))
+    if (pending)
+        return !pending->is_answered || looks_repeated(pending, wire->time, content) ? pending
+                                                                                     : NULL;
+    pending = attempt ? find(pairing, conversation, tid - attempt) : NULL;
+    if (!looks_repeated(pending, wire->time, content) || !pending->counts_attempts ||
+        attempt <= pending->later_tids)
         return NULL;
     pending->later_tids = attempt;
     return pending;
 }
 
-void pairing_ask(struct pairing *pairing, const struct packet *request, uint32_t subject)
+const struct question *pairing_ask(struct pairing *pairing, const struct packet *request,
+                                   uint32_t subject)
 {
     const struct dissection *wire = &request->wire;
     uint64_t conversation = conversation_of(request, &request->from, &request->to);
-    struct pending *pending = find_repeated(pairing, conversation, wire);
+    uint64_t content = content_of(request);
+    struct pending *pending = find_repeated(pairing, conversation, wire, content);
     if (pending) {
         pending->question.retries++;
         pending->last_sent = wire->time;
-        return;
+        return pending->is_answered ? &pending->question : NULL;
     }
     uint64_t tid = mad_tid(wire->mad);
-    pending = take_slot(pairing);
+    uint64_t key = key_of(conversation, tid);
+    /* A program that numbers its requests in turn passes through such a TID too. */
+    bool counts_attempts = !(tid & ENGINE_ATTEMPT_MASK) && !find(pairing, conversation, tid - 1);
+    pending = take_slot(pairing, key);
     *pending = (struct pending){
         .question = {wire->number, wire->time, tid, 0, subject, request->from, request->to},
-        .key = key_of(conversation, tid),
+        .key = key,
         .last_sent = wire->time,
-        .content = tid & ENGINE_ATTEMPT_MASK ? 0 : content_of(wire),
+        .content = content,
+        .counts_attempts = counts_attempts,
     };
     TAILQ_INSERT_TAIL(&pairing->waiting, pending, link);
-    guid_map_put(&pairing->by_key, pending->key, (uint32_t)(pending - pairing->slots));
+    guid_map_put(&pairing->by_key, key, (uint32_t)(pending - pairing->slots));
+    return NULL;
 }
 
 const struct question *pairing_answer(struct pairing *pairing, const struct packet *reply)
@@ -179,15 +201,19 @@ const struct question *pairing_answer(struct pairing *pairing, const struct pack
     uint64_t tid = mad_tid(reply->wire.mad);
     uint32_t attempt = tid & ENGINE_ATTEMPT_MASK;
     struct pending *pending = find(pairing, conversation, tid);
-    if (!pending &&
-        (!(pending = find(pairing, conversation, tid - attempt)) || attempt > pending->later_tids))
+    if (!pending && (pending = find(pairing, conversation, tid - attempt)) &&
+        attempt > pending->later_tids)
         return NULL;
-    release(pairing, pending);
+    if (!pending || pending->is_answered)
+        return NULL;
+    pending->is_answered = true;
+    TAILQ_REMOVE(&pairing->waiting, pending, link);
+    TAILQ_INSERT_TAIL(&pairing->answered, pending, link);
     return &pending->question;
 }
 
 void pairing_give_up_all(struct pairing *pairing)
 {
     while (!TAILQ_EMPTY(&pairing->waiting))
-        give_up_oldest(pairing);
+        take_oldest(pairing, &pairing->waiting);
 }

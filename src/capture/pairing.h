@@ -32,10 +32,12 @@ struct pairing *pairing_create(void (*give_up)(void *context, const struct quest
                                void *context);
 void pairing_destroy(struct pairing *pairing);
 
-/* One that repeats a pending request only counts as its retry. */
-void pairing_ask(struct pairing *pairing, const struct packet *request, uint32_t subject);
+/* A repeat only counts as a retry. If what it repeats was already answered, that is returned. */
+const struct question *pairing_ask(struct pairing *pairing, const struct packet *request,
+                                   uint32_t subject);
 
 /* What it answers, until the next call; NULL if that is not pending. */
 const struct question *pairing_answer(struct pairing *pairing, const struct packet *reply);
 
+/* At the end of the capture. */
 void pairing_give_up_all(struct pairing *pairing);

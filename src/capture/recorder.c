@@ -31,10 +31,13 @@ struct recorder {
     pthread_t thread;
     atomic_bool has_stopped;
 
-    /* The writing thread's. The tables keep the rest off the caller's cache line. */
-    struct vcrc_tables tables;
+    char apart[2 * CACHE_LINE];
+
+    /* The writing thread's. */
+    struct crc_tables tables;
     struct capture_writer *writer;
     bool keeps_keys;
+    struct key_memo keys;
     uint64_t unflushed;
     struct recorder_totals totals;
     struct error error;
@@ -46,28 +49,15 @@ static size_t entry_size(size_t length)
     return (offsetof(struct entry, packet) + length + 7) / 8 * 8;
 }
 
-static void store_icrc(uint8_t *packet, size_t icrc_at)
-{
-    const size_t lrh_size = sizeof(struct lrh);
-    uint32_t icrc =
-        lrh_next_header((struct lrh *)packet) == LRH_NEXT_GRH
-            ? icrc_of(CRC_FROM_GRH, packet + lrh_size, sizeof(struct grh), icrc_at - lrh_size)
-            : icrc_of(CRC_FROM_LRH, packet, lrh_size, icrc_at);
-    crc_store(packet + icrc_at, ICRC_SIZE, icrc);
-}
-
-static void store_vcrc(const struct recorder *recorder, uint8_t *packet, size_t vcrc_at)
-{
-    crc_store(packet + vcrc_at, VCRC_SIZE, vcrc_of(&recorder->tables, packet, vcrc_at));
-}
-
-static void seal(const struct recorder *recorder, struct entry *entry)
+static void seal(struct recorder *recorder, struct entry *entry)
 {
     size_t icrc_at = entry->length - (size_t)(VCRC_SIZE + ICRC_SIZE);
     if (!recorder->keeps_keys)
-        mad_blank_keys((struct mad *)(entry->packet + icrc_at - MAD_SIZE), MAD_SIZE);
-    store_icrc(entry->packet, icrc_at);
-    store_vcrc(recorder, entry->packet, icrc_at + ICRC_SIZE);
+        mad_blank_keys_quickly((struct mad *)(entry->packet + icrc_at - MAD_SIZE), &recorder->keys);
+    struct link_crcs crcs = link_crcs_of(&recorder->tables, entry->packet, icrc_at);
+    crc_store(entry->packet + icrc_at, ICRC_SIZE, crcs.icrc);
+    crc_store(entry->packet + icrc_at + ICRC_SIZE, VCRC_SIZE,
+              vcrc_finish(&recorder->tables, crcs, crcs.icrc));
 }
 
 /* A CRC that was right is made right again, and one that was wrong stays as evidence. */
@@ -79,15 +69,21 @@ static void blank_sniffed(const struct recorder *recorder, struct entry *entry)
     if (!packet.mad)
         return;
     uint8_t whole[MAD_SIZE] = {0};
-    size_t length = packet.mad_length < MAD_SIZE ? packet.mad_length : MAD_SIZE;
-    size_t mad_at = (size_t)((const uint8_t *)packet.mad - entry->packet);
+    size_t length = earlier(packet.mad_length, MAD_SIZE);
     memcpy(whole, packet.mad, length);
     mad_blank_keys((struct mad *)whole, MAD_SIZE);
-    memcpy(entry->packet + mad_at, whole, length);
+    memcpy(entry->packet + (packet.mad->bytes - entry->packet), whole, length);
+    if (packet.icrc != CRC_GOOD && packet.vcrc != CRC_GOOD)
+        return;
+
+    size_t icrc_at = 4 * (size_t)lrh_packet_length(packet.lrh) - ICRC_SIZE;
+    struct link_crcs crcs = link_crcs_of(&recorder->tables, entry->packet, icrc_at);
+    uint8_t *icrc = entry->packet + icrc_at;
     if (packet.icrc == CRC_GOOD)
-        store_icrc(entry->packet, mad_at + packet.payload_length + bth_pad_count(packet.bth));
+        crc_store(icrc, ICRC_SIZE, crcs.icrc);
     if (packet.vcrc == CRC_GOOD)
-        store_vcrc(recorder, entry->packet, 4 * (size_t)lrh_packet_length(packet.lrh));
+        crc_store(icrc + ICRC_SIZE, VCRC_SIZE,
+                  vcrc_finish(&recorder->tables, crcs, crc_load(icrc, ICRC_SIZE)));
 }
 
 static bool write_entry(struct recorder *recorder, struct entry *entry)
@@ -160,7 +156,7 @@ struct recorder *recorder_open(const struct recorder_options *options, struct er
     recorder->on_failure = options->on_failure;
     recorder->epoch = clock_since_1970() - clock_now();
     recorder->backlog = backlog_create(options->backlog ? options->backlog : RECORDER_BACKLOG);
-    vcrc_prepare(&recorder->tables);
+    crc_prepare(&recorder->tables);
     int cause = thread_start(&recorder->thread, write_until_closed, recorder);
     if (!cause)
         return recorder;
@@ -231,7 +227,9 @@ void recorder_add_datagram(struct recorder *recorder, const struct envelope *env
         grh_set_payload_length(grh, DATAGRAM_BODY);
         grh_set_next_header(grh, GRH_NEXT_IS_TRANSPORT);
     }
-    memcpy(write_transport(entry->packet + routing, envelope), mad, MAD_SIZE);
+    struct mad *copy = memcpy(write_transport(entry->packet + routing, envelope), mad, MAD_SIZE);
+    if (envelope->halves_tid)
+        mad_set_tid(copy, (uint32_t)mad_tid(mad));
     backlog_commit(recorder->backlog, entry_size(entry->length));
 }
 

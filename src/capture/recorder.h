@@ -27,6 +27,7 @@ struct envelope {
     uint16_t pkey;
     uint32_t source_qp;
     uint32_t dest_qp;
+    bool halves_tid; /* the TID is recorded without its upper half */
     bool has_grh;
     struct grh grh; /* its version, length and next header are filled in */
 };

@@ -73,22 +73,20 @@ static void record(struct recording_port *self, const struct datagram *datagram,
     envelope.has_grh = datagram->address.has_grh;
     if (envelope.has_grh)
         envelope.grh = global_header(self, &datagram->address, direction);
-    bool is_message = self->segments[mad_mgmt_class(mad)] && rmpp_is_active(mad);
-    uint32_t count = is_message ? rmpp_segment_count(mad, datagram->length) : 1;
-    for (uint32_t number = 1; number <= count; number++) {
-        uint8_t bytes[MAD_SIZE];
-        struct mad *copy = (struct mad *)bytes;
-        if (is_message)
-            rmpp_cut_segment(mad, datagram->length, number, copy);
-        else if (datagram->length >= MAD_SIZE)
-            memcpy(bytes, mad, MAD_SIZE);
-        else
-            memcpy(memset(bytes, 0, MAD_SIZE), mad, datagram->length);
-        /* Only replies show the half of our TIDs that the kernel sets, so both go without it. */
-        if (mad_is_response(mad) == (direction == RECEIVED))
-            mad_set_tid(copy, (uint32_t)mad_tid(mad));
-        recorder_add_datagram(self->recorder, &envelope, copy);
+    /* Only replies show the half of our TIDs that the kernel sets, so both go without it. */
+    envelope.halves_tid = mad_is_response(mad) == (direction == RECEIVED);
+
+    uint8_t bytes[MAD_SIZE];
+    if (self->segments[mad_mgmt_class(mad)] && rmpp_is_active(mad)) {
+        for (uint32_t number = 1; number <= rmpp_segment_count(mad, datagram->length); number++) {
+            rmpp_cut_segment(mad, datagram->length, number, (struct mad *)bytes);
+            recorder_add_datagram(self->recorder, &envelope, (struct mad *)bytes);
+        }
+        return;
     }
+    if (datagram->length < MAD_SIZE)
+        mad = memcpy(memset(bytes, 0, MAD_SIZE), mad, datagram->length);
+    recorder_add_datagram(self->recorder, &envelope, mad);
 }
 
 static int send_datagram(struct mad_port *port, const struct datagram *datagram,

@@ -4,8 +4,6 @@
 
 static void charge(struct summary *summary, const struct question *question, struct tally outcome)
 {
-    outcome.requests = 1;
-    outcome.retries = question->retries;
     tally_add(&summary->total, &outcome);
     tally_add(&summary->subjects.at[question->subject].tally, &outcome);
     tally_add(&roster_find(&summary->roster, &question->to, question->tid)->asked, &outcome);
@@ -14,7 +12,8 @@ static void charge(struct summary *summary, const struct question *question, str
 static void give_up(void *context, const struct question *question)
 {
     struct summary *summary = context;
-    charge(summary, question, (struct tally){.unanswered = 1});
+    charge(summary, question,
+           (struct tally){.requests = 1, .retries = question->retries, .unanswered = 1});
     if (summary->unanswered.count < summary->listed)
         ARRAY_PUSH(summary->unanswered, *question);
 }
@@ -81,7 +80,11 @@ static void take_reply(struct summary *summary, const struct packet *reply, bool
     uint64_t waited = reply->wire.time - earlier(question->time, reply->wire.time);
     bool is_refusal = mad_result(reply->wire.mad) != 0;
     charge(summary, question,
-           (struct tally){.errors = is_refusal, .waited = waited, .longest = waited});
+           (struct tally){.requests = 1,
+                          .retries = question->retries,
+                          .errors = is_refusal,
+                          .waited = waited,
+                          .longest = waited});
     if (is_refusal)
         count_refusal(summary, question, reply->wire.mad);
 }
@@ -113,6 +116,10 @@ void summary_add(struct summary *summary, const struct packet *packet, bool chos
     struct party *sender = roster_find(&summary->roster, &packet->from, mad ? mad_tid(mad) : 0);
     sender->sent++;
     sender->traps += mad && mad_method(mad) == METHOD_TRAP;
-    if (mad && role == ROLE_REQUEST)
+    if (!mad || role != ROLE_REQUEST)
+        return;
+    const struct question *answered =
         pairing_ask(summary->pairing, packet, subject_of(summary, packet));
+    if (answered)
+        charge(summary, answered, (struct tally){.retries = 1});
 }

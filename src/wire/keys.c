@@ -1,5 +1,6 @@
 #include "wire/keys.h"
 
+#include "base/alloc.h"
 #include "wire/catalog.h"
 #include "wire/sa.h"
 #include "wire/sync.h"
@@ -62,4 +63,26 @@ void mad_blank_keys(struct mad *mad, size_t length)
         blank_records((struct sa_mad *)mad, length, attribute->layout);
     else
         wire_blank_keys(attribute->layout, (uint8_t *)mad + catalog_data_offset(info, attribute));
+}
+
+void mad_blank_keys_quickly(struct mad *restrict mad, struct key_memo *restrict memo)
+{
+    unsigned attribute = mad_attribute(mad);
+    /* A notice's keys move with its trap number. */
+    if (!class_is_smp(mad_mgmt_class(mad)) || attribute == ATTR_NOTICE ||
+        mad_base_version(mad) != MAD_BASE_VERSION) {
+        mad_blank_keys(mad, MAD_SIZE);
+        return;
+    }
+    __typeof__(*memo->masks) *mask = &memo->masks[attribute % COUNT_OF(memo->masks)];
+    if (mask->subject != attribute + 1) {
+        struct smp sample;
+        memcpy(memset(&sample, UINT8_MAX, sizeof sample), mad, sizeof *mad);
+        mad_blank_keys(smp_edit_header(&sample), sizeof sample);
+        memcpy(mask->kept, memset(&sample, UINT8_MAX, sizeof *mad), sizeof mask->kept);
+        mask->subject = attribute + 1;
+    }
+    uint8_t *bytes = (uint8_t *)mad;
+    for (size_t i = 0; i < sizeof mask->kept; i++)
+        bytes[i] &= mask->kept[i];
 }
