@@ -92,7 +92,7 @@ static void find_records(struct packet *packet, const struct wire_layout *record
     packet->message.records = reassemble(reassembly, key, (const struct sa_mad *)mad, record->size);
 }
 
-/* A refusal repeats the query. The attributes that all classes have take no mask. */
+/* A refusal may repeat the query. The attributes that all classes have take no mask. */
 static uint64_t meaningful_components(const struct mad *mad)
 {
     if (mad_mgmt_class(mad) != CLASS_SA || mad_attribute(mad) <= ATTR_INFORM_INFO ||
@@ -120,10 +120,9 @@ static void find_data(struct packet *packet, const struct wire_layout *layout, s
     if (layout->size > length)
         return;
     message->components = meaningful_components(mad);
-    bool is_bare_get = mad_method(mad) == METHOD_GET &&
-                       message->components == WIRE_ALL_COMPONENTS &&
-                       !without_final_zeros(data, layout->size);
-    if (message->components && !is_bare_get)
+    bool needs_none = mad_result(mad) ||
+                      (mad_method(mad) == METHOD_GET && message->components == WIRE_ALL_COMPONENTS);
+    if (message->components && (!needs_none || without_final_zeros(data, layout->size)))
         message->data = (struct layer){"data", layout, data};
 }
 
