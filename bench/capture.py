@@ -70,7 +70,7 @@ def json(bench: Bench) -> None:
 def memory(bench: Bench) -> None:
     """Through time(1), since a child of Python starts with the peak of Python itself."""
     path = repeated(bench, recorded_bring_up(bench, "fattree3:36"), 1000 * MEGABYTE)
-    for flags in ([], ["--json"], ["--summary"]):
+    for flags in map(str.split, ("", "--json", "--summary")):
         command: Command = ["time", "-f", "%e %M", bench.ibweave, "decode", path, *flags]
         figures = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE,
                                  check=True).stderr.split()
