@@ -85,6 +85,36 @@ char *text_file_next_line(struct text_file *file)
     return line;
 }
 
+/* ESC [ NUMBERS m sets a colour, and ESC [ K paints the rest of the line in it. 0 for neither. */
+static size_t colour_length(const char *at)
+{
+    if (at[0] != '\033' || at[1] != '[')
+        return 0;
+    size_t last = 2 + strspn(at + 2, "0123456789;:");
+    return at[last] == 'm' || at[last] == 'K' ? last + 1 : 0;
+}
+
+void text_drop_colours(char *text)
+{
+    char *kept = strchr(text, '\033');
+    if (!kept)
+        return;
+    for (const char *at = kept; *at;) {
+        size_t length = colour_length(at);
+        if (length)
+            at += length;
+        else
+            *kept++ = *at++;
+    }
+    *kept = '\0';
+}
+
+void text_file_drop_colours(struct text_file *file)
+{
+    text_drop_colours(file->next);
+    file->end = file->next + strlen(file->next);
+}
+
 /* The end of the last line that more text cannot change. Only what follows `seen` is searched. */
 static char *end_of_whole_lines(const struct buffer *text, size_t seen)
 {
@@ -98,8 +128,8 @@ static char *end_of_whole_lines(const struct buffer *text, size_t seen)
 }
 
 bool text_file_stream(const char *path,
-                      bool (*take)(void *context, const char *line, struct error *error),
-                      void *context, struct error *error)
+                      bool (*take)(void *context, char *line, struct error *error), void *context,
+                      struct error *error)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)

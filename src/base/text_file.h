@@ -25,12 +25,16 @@ void text_file_from(struct text_file *file, const char *name, const char *text);
  * closed. */
 char *text_file_next_line(struct text_file *file);
 
+/* Takes out the codes that colour a terminal, as `grep --color` and terminal logs leave them. */
+void text_drop_colours(char *text);
+void text_file_drop_colours(struct text_file *file);
+
 void text_file_close(struct text_file *file);
 
 /* For files of any size: hands each line to `take`, and puts "PATH:LINE: " before its error. */
 bool text_file_stream(const char *path,
-                      bool (*take)(void *context, const char *line, struct error *error),
-                      void *context, struct error *error);
+                      bool (*take)(void *context, char *line, struct error *error), void *context,
+                      struct error *error);
 
 /* Fails with "PATH:LINE: cause" for the line last returned. */
 #define FAIL_AT_LINE(file, error, ...)           \

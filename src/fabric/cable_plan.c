@@ -23,6 +23,18 @@ static void take_fabric(struct cable_plan *plan, const struct fabric *fabric)
                        (struct planned_cable){{end_of(port), end_of(port_peer(fabric, port))}, 0});
 }
 
+/* A topology goes into the fabric, and rows go into the plan. */
+static bool take_file(struct cable_plan *plan, struct fabric *fabric, struct text_file *file,
+                      const struct load_notes *notes, struct error *error)
+{
+    text_file_drop_colours(file);
+    if (topology_text_has_node(file->next))
+        return topology_file_take(fabric, file, notes, error);
+    bool valid = cable_table_read(plan, file, error);
+    text_file_close(file);
+    return valid;
+}
+
 bool cable_plan_read(struct cable_plan *plan, const char *path, const struct load_notes *notes,
                      struct error *error)
 {
@@ -34,11 +46,8 @@ bool cable_plan_read(struct cable_plan *plan, const char *path, const struct loa
         valid = shape_build(&fabric, path, error);
     } else if (!text_file_open(&file, path, error)) {
         valid = false;
-    } else if (topology_text_has_node(file.next)) {
-        valid = topology_file_take(&fabric, &file, notes, error);
     } else {
-        valid = cable_table_read(plan, &file, error);
-        text_file_close(&file);
+        valid = take_file(plan, &fabric, &file, notes, error);
     }
     if (valid)
         take_fabric(plan, &fabric);

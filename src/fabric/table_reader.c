@@ -58,9 +58,10 @@ static bool take_entry(struct reader *reader, const char *at, struct error *erro
 }
 
 /* Headings, prompts and the tools' own messages are passed over. */
-static bool take_line(void *context, const char *line, struct error *error)
+static bool take_line(void *context, char *line, struct error *error)
 {
     struct reader *reader = context;
+    text_drop_colours(line);
     const char *at = line;
     if (take_word(&at, "0x"))
         return reader->in_multicast_table || take_entry(reader, line, error);

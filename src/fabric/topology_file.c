@@ -83,6 +83,7 @@ static bool read_line(struct reader *reader, char *line, struct place place, uns
 static bool read_open_file(struct reader *reader, char *path, struct text_file file, unsigned depth,
                            struct error *error)
 {
+    text_file_drop_colours(&file);
     ARRAY_PUSH(reader->sources, (struct source){path, file});
     reader->bytes += (size_t)(file.end - file.text);
     if (reader->bytes > TEXT_FILE_MAX_BYTES)

@@ -1,6 +1,7 @@
 """What every test of the built program uses."""
 import json
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -39,6 +40,11 @@ def ibweave(*words: object, **options: Any) -> "subprocess.CompletedProcess[str]
 
 def ibweave_json(*words: object, **options: Any) -> Any:
     return json.loads(ibweave(*words, "--json", **options).stdout)
+
+
+def coloured(text: str) -> str:
+    """Each word marked as `grep --color=always` marks a match."""
+    return re.sub(r"\w+", "\x1b[01;31m\x1b[K\\g<0>\x1b[m\x1b[K", text)
 
 
 def wait_for(condition: Callable[[], Any], what: str, seconds: float = 20) -> Any:

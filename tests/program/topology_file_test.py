@@ -5,7 +5,7 @@ import random
 import re
 import unittest
 
-from support import TestCase, ibweave, ibweave_json, run, shared
+from support import TestCase, coloured, ibweave, ibweave_json, run, shared
 
 # Switches and adapters, as their sources count them. A port list has adapter ports alone.
 REAL = {
@@ -84,6 +84,7 @@ class SavedFiles(TestCase):
             "no tabs": lambda text: text.replace("\t", ""),
             "trailing blanks": lambda text: text.replace("\n", "  \n"),
             "no last newline": str.rstrip,
+            "colours": coloured,
         }
         for form, text in self.samples().items():
             clean = ibweave_json("discover", "--fabric", self.write("clean", text))
@@ -92,6 +93,12 @@ class SavedFiles(TestCase):
                 with self.subTest(form=form, change=name):
                     done = ibweave("discover", "--json", "--fabric", self.write("f", change(text)))
                     self.assertEqual((json.loads(done.stdout), done.stderr), (clean, ""))
+
+    def test_a_coloured_file_serves_as_a_plan(self):
+        for form in ("topology", "ports"):
+            plan = self.write("plan", coloured(written("fattree2:4", form)))
+            report = ibweave_json("check", "--fabric", "fattree2:4", "--expect", plan)
+            self.assertEqual(report["findings"], [])
 
     def test_a_cut_off_file_never_passes_in_silence(self):
         seeded = random.Random(1)
