@@ -54,8 +54,10 @@ static void take_away(struct study *study, struct fabric *fabric,
     reach_find_cut_off(fabric, NONE, &apart);
     FOR_EACH (index, apart) {
         const struct port *port = &fabric->ports.at[*index];
-        if (port->lid && !node_is_aggregator(port_node(fabric, port)))
-            ARRAY_PUSH(study->cut_off, *index);
+        if (!port->lid || node_is_aggregator(port_node(fabric, port)))
+            continue;
+        ARRAY_PUSH(study->cut_off, *index);
+        study->stranded += port->unrouted;
     }
     ARRAY_FREE(apart);
     FOR_EACH (port, fabric->ports) {
@@ -97,6 +99,16 @@ static bool study_repair(struct study *study, const struct fabric *fabric,
            route_and_judge(&verdicts[STUDY_REBALANCED], fabric, fresh, error);
 }
 
+/* Tables are scored on the hosts that still have a link. The others reach nobody. */
+static void count_stranded(struct study *study)
+{
+    uint64_t stranded = study->stranded;
+    for (enum study_case i = STUDY_REPAIRED; i < STUDY_CASES; i++) {
+        struct quality *quality = &study->verdicts[i].quality;
+        quality->lost_pairs += stranded * (2 * (uint64_t)quality->hosts + stranded - 1);
+    }
+}
+
 bool study_run(struct study *study, struct fabric *fabric, const struct study_question *question,
                struct error *error)
 {
@@ -109,7 +121,10 @@ bool study_run(struct study *study, struct fabric *fabric, const struct study_qu
             return false;
         judge(given, fabric);
     }
-    return !question->without.count || study_repair(study, fabric, &question->options, error);
+    if (question->without.count && !study_repair(study, fabric, &question->options, error))
+        return false;
+    count_stranded(study);
+    return true;
 }
 
 void study_free(struct study *study)

@@ -28,6 +28,7 @@ struct verdict {
 struct study {
     struct verdict verdicts[STUDY_CASES];
     struct port_indices cut_off; /* hosts and switches outside the largest part */
+    uint32_t stranded;           /* hosts among them that have lost their own link */
     /* From the planned tables to the repaired ones. */
     uint32_t changed_blocks;
     uint32_t waves;

@@ -3,7 +3,7 @@ import re
 import unittest
 
 from ibsim import ibsim
-from support import TestCase, ibweave, ibweave_json, run, shared
+from support import TestCase, coloured, ibweave, ibweave_json, run, shared
 
 SMALL = "fattree2:4"
 
@@ -40,6 +40,14 @@ class WhatIf(TestCase):
         report = route(SMALL, *without("leaf01"), status=1)
         self.assertEqual([name.split('"')[1] for name in report["cut_off"]],
                          ["node00002 mlx5_0", "node00003 mlx5_0"])
+
+    def test_hosts_that_lose_their_link_count_as_lost(self):
+        for parts, left in (["leaf01"], 6), (["leaf01:1"], 7), (["leaf01", "leaf02:1"], 5):
+            rows = scores(route(SMALL, *without(*parts), status=1))
+            for row in ("repaired", "rebalanced"):
+                self.assertEqual(rows[row]["lost_host_pairs"], 8 * 7 - left * (left - 1))
+        rows = scores(route(SMALL, *without("node00003")))
+        self.assertEqual(rows["repaired"]["lost_host_pairs"], 0)
 
     def test_what_was_taken_away_is_not_reported_as_cut_off(self):
         self.assertEqual(route(SMALL, *without("spine00", "node00003"))["cut_off"], [])
@@ -94,7 +102,7 @@ class Tables(TestCase):
     def test_tables_read_the_same_however_they_were_saved(self):
         text = self.written(SMALL)
         for saved in ["\ufeff" + text.replace("\n", "\r\n"), "$ dump_fts\n\n" + text + "$ ",
-                      text.upper(), text.replace("Unicast", "\x1b[1mUnicast"),
+                      text.upper(), text.replace("Unicast", "\x1b[1mUnicast"), coloured(text),
                       text.replace(" ", "\t"), text.replace("\n", "\n\n")]:
             self.assert_reads_back(saved, SMALL)
 
