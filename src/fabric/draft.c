@@ -171,7 +171,8 @@ bool draft_finish(struct draft *draft, struct error *error)
             return false;
         struct port *port = &fabric->ports.at[claim->port];
         agree_on_rate(port, port_peer(fabric, port));
-        if (fabric->origin == NONE && port_node(fabric, port)->type == NODE_ADAPTER)
+        const struct node *node = port_node(fabric, port);
+        if (fabric->origin == NONE && node->type == NODE_ADAPTER && !node_is_aggregator(node))
             fabric->origin = claim->port;
     }
     complete_port_guids(fabric);
