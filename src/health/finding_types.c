@@ -69,16 +69,13 @@ static const struct finding_type types[FINDING_KIND_COUNT] = {
                              "look for a dead or unplugged cable there"},
     [FINDING_STUCK_COUNTER] =
         {"stuck_counter", SEVERITY_WARNING, "error counters stuck at their limit",
-         "they hide new errors: `ibweave counters --reset PORT`, and check again"},
+         "they hide new errors: `ibweave counters PORT --reset errors`, and check again"},
     [FINDING_HIGH_ERRORS] =
         {"high_errors", SEVERITY_WARNING, "error counters that are high",
-         "they may be old: `ibweave counters --reset PORT`, and check again under load"},
+         "they may be old: `ibweave counters PORT --reset errors`, and check again under load"},
     [FINDING_CONGESTED_LINK] =
         {"congested_link", SEVERITY_WARNING, "congested links",
          "follow the waiting downstream, to a slow link or a host that many send to"},
-    [FINDING_LOOPED_CABLE] = {"looped_cable", SEVERITY_WARNING,
-                              "cables looped into their own switch",
-                              "unplug it, or move one end to where it belongs"},
     [FINDING_EXTRA_CABLE] = {"extra_cable", SEVERITY_WARNING, "cables that are not expected",
                              "unplug it, or add it to the plan"},
     [FINDING_REPLACED_DEVICE] = {"replaced_device", SEVERITY_WARNING, "replaced devices",
@@ -88,6 +85,9 @@ static const struct finding_type types[FINDING_KIND_COUNT] = {
                                 "restart the manager there, if it stays so"},
     [FINDING_UNCHECKED] = {"unchecked", SEVERITY_WARNING, "what could not be checked",
                            "mend the findings above, and check again"},
+    [FINDING_LOOPED_CABLE] =
+        {"looped_cable", SEVERITY_NOTE, "cables looped into their own switch",
+         "none needed if it is there for a test; else move one end to where it belongs"},
     [FINDING_SWITCH_ROUTE] =
         {"switch_route", SEVERITY_NOTE, "switches that cannot reach each other",
          "none needed, unless a manager or SHARP runs on them: hosts are not affected"},

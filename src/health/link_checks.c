@@ -205,10 +205,11 @@ void check_links(struct findings *findings, const struct fabric *fabric)
         if (!stands_for_link(fabric, port))
             continue;
         check_agreement(findings, fabric, port);
-        check_rate(findings, fabric, port, limits_are_policy);
-        if (port_peer(fabric, port)->node == port->node)
+        if (port_peer(fabric, port)->node == port->node && node_is_switch(port_node(fabric, port)))
             findings_add(findings, FINDING_LOOPED_CABLE, port_index(fabric, port),
                          "%s carries nothing", link_name(fabric, port).text);
+        else
+            check_rate(findings, fabric, port, limits_are_policy);
     }
 }
 

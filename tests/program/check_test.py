@@ -46,7 +46,7 @@ class Sound(Checking):
         true_alarms = {
             "ibtopotool-1.topo": {"slow_link": 2},  # 1X links
             "ibtopotool-3.topo": {"looped_cable": 3},
-            "ufm-lab-small.topo": {"looped_cable": 2, "slow_link": 1},  # FDR10 within an FDR switch
+            "ufm-lab-small.topo": {"looped_cable": 2},
             "plafrim.ports": {"slow_link": 1},  # SDR between QDR switches
             "loginoff-cluster.topo": {"few_uplinks": 1},
             "selene-compute-hdr.topo": {"few_uplinks": 13},
@@ -57,8 +57,10 @@ class Sound(Checking):
         for path in shared("data/topologies").iterdir():
             with self.subTest(path.name):
                 expected = true_alarms.get(path.name, {})
-                found = kinds(ibweave_json("check", "--fabric", path, "--interval", 0,
-                                           status=int(bool(expected))))
+                is_faulty = bool(expected.keys() - {"looped_cable"})
+                report = ibweave_json("check", "--fabric", path, "-i0", status=int(is_faulty))
+                found = kinds(report)
+                self.assertNotIn("Aggregation Node", str(report["master"]))
                 self.assertEqual({kind: len(cases) for kind, cases in found.items()}, expected)
                 for case in found.get("few_uplinks", []):
                     self.assertIn("is down, where a peer reaches", case["message"])
@@ -146,6 +148,14 @@ class Links(Checking):
                                       ("link_downed=1000/s", "flapping_link", "link_downed +")]:
             self.do("fault", "errors", "leaf01:5", fault)
             self.assert_finds(kind, '"leaf01":5', '"spine00":2', evidence, alone=False)
+
+    def test_the_advice_for_old_counts_clears_them(self):
+        for kind, fault in [("high_errors", "rcv_errors=50"),
+                            ("stuck_counter", f"symbol_errors={2**64 - 1}")]:
+            self.do("fault", "errors", "leaf01:5", fault)
+            advice = re.search("`ibweave (.*)`", self.assert_finds(kind)[0]["fix"])[1]
+            self.do(*advice.replace("PORT", "leaf01:5").split())
+            self.assertEqual(self.check(status=0), {})
 
     def test_congestion(self):
         self.do("fault", "traffic", "many-to-one", "node00009")
