@@ -138,7 +138,8 @@ static void redirect(struct request *request, const struct class_port_info *to)
 {
     if (class_port_info_redirect_lid(to))
         request->address.lid = class_port_info_redirect_lid(to);
-    request->address.qp = class_port_info_redirect_qp(to);
+    if (class_port_info_redirect_qp(to))
+        request->address.qp = class_port_info_redirect_qp(to);
     request->address.sl = class_port_info_redirect_sl(to);
 }
 

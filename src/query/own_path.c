@@ -59,7 +59,7 @@ static bool port_harm(struct access *access, const struct port_info *before,
         !answer_uses(access, port, &uses, error))
         return false;
     if (uses)
-        *harm = "this request came through that port, and no later one could bring it back";
+        *harm = "this request came through that port (between switches, name the nearer end)";
     return true;
 }
 

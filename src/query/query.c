@@ -1,5 +1,6 @@
 #include "query/query.h"
 
+#include <errno.h>
 #include <poll.h>
 
 #include "scan/discovery.h"
@@ -145,15 +146,18 @@ void query_pause(struct query *query, uint64_t until)
 bool query_answered(const struct query *query, const struct request *request,
                     const struct reply *reply, struct error *error)
 {
+    /* A port meets a wrong key with silence, and the local driver with EINVAL. */
+    bool is_smp = class_is_smp(mad_mgmt_class(&request->header));
+    const char *hint = is_smp ? "; if the port has an M_Key, the right one must be given" : "";
     if (reply->outcome == OUTCOME_REFUSED)
         error_set(error, ERROR_FAULT, "refused: %s (status 0x%04x)",
                   status_words(mad_mgmt_class(&request->header), (unsigned)reply->cause),
                   (unsigned)reply->cause);
     else if (reply->outcome == OUTCOME_UNSENT)
-        error_set(error, ERROR_UNREACHABLE, "%s: sending: %s", query->port->name,
-                  strerror(reply->cause));
+        error_set(error, ERROR_UNREACHABLE, "%s: sending: %s%s", query->port->name,
+                  strerror(reply->cause), reply->cause == EINVAL ? hint : "");
     else if (reply->outcome != OUTCOME_ANSWERED && !query->port->ops->failed(query->port, error))
-        error_set(error, ERROR_FAULT, "no answer");
+        error_set(error, ERROR_FAULT, "no answer%s", hint);
     return reply->outcome == OUTCOME_ANSWERED;
 }
 

@@ -1,5 +1,7 @@
 #include "scan/discovery.h"
 
+#include <errno.h>
+
 #include "fabric/names.h"
 #include "scan/meeting.h"
 
@@ -217,6 +219,10 @@ static void on_origin(struct request *request, const struct reply *reply)
     discovery->awaits_origin = false;
     if (reply->outcome == OUTCOME_ANSWERED)
         meet_origin(discovery, (const struct node_info *)smp_data((const struct smp *)reply->mad));
+    else if (reply->outcome == OUTCOME_UNSENT && reply->cause == EINVAL)
+        error_set(
+            &discovery->error, ERROR_UNREACHABLE,
+            "the local port refuses to give its NodeInfo, as it does without the right M_Key");
     else
         error_set(&discovery->error, ERROR_UNREACHABLE, "the local port: reading NodeInfo: %s",
                   reply->outcome == OUTCOME_UNSENT ? strerror(reply->cause) : "no answer");

@@ -1,9 +1,14 @@
 """`ibweave get` and `ibweave set`, beside smpquery and perfquery."""
 import json
+import struct
+import subprocess
 import unittest
 
+import umad
 from diagnosing import FabricCase, stock_fields
-from support import ibweave, ibweave_json, wait_for
+from support import IBWEAVE, ibweave, ibweave_json, wait_for
+
+DEVICE_MANAGEMENT = 0x06
 
 
 class Getting(FabricCase):
@@ -177,6 +182,38 @@ class Setting(FabricCase):
         self.assertIn(f"from LID:{lid}", self.fabric.opensm_log())
 
 
+class Redirects(FabricCase):
+    """A program on node00001 serves device management, by sending the asker elsewhere."""
+
+    def get_redirected(self, to, qp, times=1):
+        port = umad.Port(self.fabric, "node00001")
+        try:
+            agent = port.register(DEVICE_MANAGEMENT, umad.GET)
+            asking = self.fabric.start(IBWEAVE, "get", "IOUnitInfo", port.lid, text=True,
+                                       stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            answered = set()
+            while len(answered) < times:
+                request = port.receive()
+                answered.add(request.tid)
+                reply = bytearray(request.mad)
+                struct.pack_into(">BH", reply, 3, umad.GET_RESPONSE, 0x0002)
+                struct.pack_into(">HHII", reply, 64 + 28, self.lid(to), 0xffff, qp, 0x80010000)
+                port.send(agent, bytes(reply), lid=request.lid)
+            return asking.communicate(timeout=30)[0], asking.returncode
+        finally:
+            port.close()
+
+    def test_a_redirect_is_followed_once(self):
+        self.brought_up("fattree2:4")
+        self.do("fault", "storage", "node00002")
+        direct = self.do("get", "IOUnitInfo", "node00002").stdout
+        for qp in (1, 0):
+            self.assertEqual(self.get_redirected("node00002", qp), (direct, 0))
+        said, status = self.get_redirected("node00001", 1, times=2)
+        self.assertIn("refused: redirected", said)
+        self.assertEqual(status, 1)
+
+
 class Keys(FabricCase):
     def test_keys_are_used_kept_and_hidden(self):
         key = self.write("key", "0x1234abcd5678\n")
@@ -194,6 +231,12 @@ class Keys(FabricCase):
                                  "0x00001234abcd5678")
             self.do("check", "--keys", key)
             self.do("trace", "0", lid, "--keys", key)
+
+    def test_a_missing_key_is_named_as_a_cause(self):
+        self.under_opensm("fattree2:2", config="m_key 0x1234\nm_key_protection_level 2")
+        for words, status in [(["check"], 3), (["get", "port", "0"], 3),
+                              (["get", "port", "0,1"], 1)]:
+            self.assertIn("M_Key", self.do(*words, status=status).stderr)
 
 
 if __name__ == "__main__":
