@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -253,6 +254,9 @@ static int run(int argc, char **argv)
     struct sm_flags *flags = &session.flags;
     struct error error;
     sm_flags_parse(flags, argc, argv);
+    /* Each sweep needs the memory that the last but one has freed, and fresh pages are slow. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
     struct policy *policy = flags->options.policy = policy_load(&flags->source, NULL, &error);
     int status = !policy               ? complain(&error)
                  : flags->print_config ? print_config(policy, flags->json)

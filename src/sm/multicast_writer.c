@@ -105,7 +105,7 @@ bool multicast_plan_top(const struct sweep *sweep, const struct node *node,
     if (!(port_info_capability_mask(&port->info) & CAP_MULTICAST_FDB_TOP))
         return false;
     /* A top of 0 is ignored. */
-    unsigned top = sweep->applied->policy->config.use_mfttop.number ? whole_table_top(node) : 0;
+    unsigned top = sweep->policy->config.use_mfttop.number ? whole_table_top(node) : 0;
     bool differs = top != switch_info_multicast_fdb_top(info);
     switch_info_set_multicast_fdb_top(info, top);
     return differs;

@@ -16,37 +16,62 @@ static bool stop_if_dry_run(struct sweep *sweep)
     return false;
 }
 
+/* Where links have only been lost, hosts are waiting for the tables and for nothing else. */
+static bool choose_sequence(struct sweep *sweep)
+{
+    const struct sweep *installed = sweep->installed;
+    sweep->mends_first = installed && sweep->discovery.lost_trunk &&
+                         installed->policy == sweep->policy &&
+                         installed->active_ports == installed->linked_ports && !sweep->lids.added &&
+                         !sweep->lids.moves.count;
+    FOR_EACH (port, sweep->scan.ports)
+        sweep->mends_first &= !port->newly_linked;
+    return false;
+}
+
 /* A step without a name counts toward the phase before it. */
-static const struct {
+struct phase {
     const char *name;
     bool (*start)(struct sweep *sweep);
-} phases[] = {
-    /* clang-format off */
-    {"discover", discover}, {NULL, take_scan},
-    {"elect", ask_rivals}, {NULL, judge_rivals}, {NULL, yield_to_rival},
-    {"renew", renew_leases}, {NULL, stop_if_unchanged},
-    {"assign", assign_lids},
-    {"route", choose_routes},
-    {"prove", prove_routes}, {NULL, begin_upkeep}, {NULL, review_hosts},
-    {"partition", read_pkeys}, {"partition", look_for_tenants}, {NULL, plan_pkeys},
-    {"call", take_charge_of_hosts},
-    {"read", read_tables},
-    {"prune", prune_multicast},
-    {"order", order_writes}, {NULL, stop_if_dry_run},
-    {"store", store_plan},
-    {"partition", write_pkeys}, {NULL, confirm_pkeys},
-    {"arm", arm_ports},
-    {"partition", write_new_pkeys}, {NULL, confirm_pkeys},
-    {"protect", protect_ports},
-    {"join", activate_trunks},
-    {"write", write_tops}, {NULL, write_waves},
-    {"lanes", write_lanes}, {NULL, publish},
-    {"activate", activate_ports},
-    {"call", call_hosts},
-    {"congestion", set_congestion}, {NULL, confirm_congestion}, {NULL, confirm_ports},
-    /* clang-format on */
 };
-_Static_assert(COUNT_OF(phases) <= SWEEP_MAX_PHASES, "each phase has room for its cost");
+
+/* clang-format off */
+#define SCAN_AND_ROUTE                                                              \
+    {"discover", discover}, {NULL, take_scan},                                      \
+    {"elect", ask_rivals}, {NULL, judge_rivals}, {NULL, yield_to_rival},            \
+    {"renew", renew_leases}, {NULL, stop_if_unchanged},                             \
+    {"assign", assign_lids}, {NULL, choose_sequence},                               \
+    {"route", choose_routes},                                                       \
+    {"prove", prove_routes}
+#define PLAN_PORTS                                                                  \
+    {NULL, begin_upkeep}, {NULL, review_hosts},                                     \
+    {"partition", read_pkeys}, {"partition", look_for_tenants}, {NULL, plan_pkeys}, \
+    {"call", take_charge_of_hosts}
+#define PLAN_WRITES                                                                 \
+    {"read", read_tables},                                                          \
+    {"prune", prune_multicast},                                                     \
+    {"order", order_writes}, {NULL, stop_if_dry_run},                               \
+    {"store", store_plan}
+#define SET_PORTS                                                                   \
+    {"partition", write_pkeys}, {NULL, confirm_pkeys},                              \
+    {"arm", arm_ports},                                                             \
+    {"partition", write_new_pkeys}, {NULL, confirm_pkeys},                          \
+    {"protect", protect_ports},                                                     \
+    {"join", activate_trunks}
+#define WRITE_TABLES                                                                \
+    {"write", write_tops}, {NULL, write_waves}
+#define OPEN_TO_HOSTS                                                               \
+    {"lanes", write_lanes}, {NULL, publish},                                        \
+    {"activate", activate_ports},                                                   \
+    {"call", call_hosts},                                                           \
+    {"congestion", set_congestion}, {NULL, confirm_congestion}, {NULL, confirm_ports}
+/* clang-format on */
+
+static const struct phase usual[] = {SCAN_AND_ROUTE, PLAN_PORTS,   PLAN_WRITES,
+                                     SET_PORTS,      WRITE_TABLES, OPEN_TO_HOSTS};
+static const struct phase mending[] = {SCAN_AND_ROUTE, PLAN_WRITES, WRITE_TABLES,
+                                       PLAN_PORTS,     SET_PORTS,   OPEN_TO_HOSTS};
+_Static_assert(COUNT_OF(usual) <= SWEEP_MAX_PHASES, "each phase has room for its cost");
 
 struct sweep *sweep_create(struct sweep_context *context, struct sweep *earlier,
                            const struct sweep *installed, const struct sweep_order *order)
@@ -127,9 +152,9 @@ static void begin_phase(struct sweep *sweep)
     sweep->phase_began_at = sweep->now;
     sweep->stragglers_since = NEVER;
     sweep->sent_before_phase = engine_counts(sweep->context->engine)->sent;
-    const char *name = phases[sweep->phase].name;
-    if (phases[sweep->phase].start(sweep) && name)
-        sweep->cost = cost_named(sweep, name);
+    const struct phase *phase = &(sweep->mends_first ? mending : usual)[sweep->phase];
+    if (phase->start(sweep) && phase->name)
+        sweep->cost = cost_named(sweep, phase->name);
     sweep->phase_begun = true;
 }
 
@@ -198,5 +223,5 @@ uint64_t sweep_run(struct sweep *sweep, uint64_t now)
 
 const char *sweep_phase_name(const struct sweep *sweep)
 {
-    return sweep->cost ? sweep->cost->name : phases[0].name;
+    return sweep->cost ? sweep->cost->name : usual[0].name;
 }

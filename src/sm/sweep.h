@@ -102,6 +102,7 @@ struct sweep {
     uint64_t news; /* counts the sweeps up to this one that had something to tell */
     bool has_scan;
     bool repeat; /* another sweep at once would get further */
+    bool mends_first;
     bool plan_failed;
     bool write_failed;
     bool has_fresh_plan;

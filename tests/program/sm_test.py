@@ -5,6 +5,8 @@ import re
 import resource
 import shutil
 import signal
+import subprocess
+import time
 import unittest
 
 from ibsim import ibsim
@@ -110,6 +112,19 @@ class State(TestCase):
                 before = self.stored()
                 self.assertIn(str(path), self.once(status=2).stderr)
                 self.assertEqual(self.stored(), before)
+
+    def test_a_kill_at_any_instant_loses_no_lid(self):
+        command = IBWEAVE, "sm", "--once", "--fabric", SMALL, "--state", self.folder / "state"
+        shutil.copytree(ROOT / "tests/sm/format-1", self.folder / "state")
+        for step in range(40):
+            prefix = "--subnet_prefix", step + 1  # has the LIDs written again
+            process = self.start(
+                *command, *prefix, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
+            time.sleep(step / 2000)
+            process.kill()
+            process.wait()
+            self.assertEqual(json.loads(self.once().stdout)["lids"]["top"], 900)
 
     def test_a_full_disk_loses_nothing_that_was_stored(self):
         def leave_no_room():

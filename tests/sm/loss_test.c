@@ -99,6 +99,9 @@ static size_t heap_after_cycles(struct site *site, struct random *random, unsign
         rig_run(&site->rig, 2 * SECOND);
         buffer_free(&site->manager->log);
     }
+    /* At rest, so that the same sweeps are held each time. */
+    rig_run(&site->rig, 2 * 3600 * SECOND);
+    buffer_free(&site->manager->log);
     return mallinfo2().uordblks;
 }
 
@@ -106,7 +109,8 @@ static size_t heap_after_cycles(struct site *site, struct random *random, unsign
 static void memory_is_flat_over_ten_thousand_faults(void **state)
 {
     struct random random = {0};
-    size_t early = heap_after_cycles(*state, &random, 500);
+    /* The allocator's caches count as in use, and take this long to fill. */
+    size_t early = heap_after_cycles(*state, &random, 3000);
     if (!early)
         skip();
     assert_in_range(heap_after_cycles(*state, &random, 10000), 0, early + early / 20);
