@@ -82,7 +82,8 @@ def memory(bench: Bench) -> None:
             server.pass_rounds(1)
             scrape(server, "gzip")
             if count in (10, 40, 80):
-                show(f"11,664 hosts: memory after {count} rounds", "MiB", mebibytes(server, "VmRSS"))
+                show(f"11,664 hosts: memory after {count} rounds", "MiB",
+                     mebibytes(server, "VmRSS"))
         show("11,664 hosts: most memory", "MiB", mebibytes(server, "VmHWM"))
 
 

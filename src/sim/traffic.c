@@ -14,7 +14,8 @@ static struct hosts list_hosts(const struct sim *sim)
     struct hosts hosts = {0};
     for (uint32_t index = 0; index < sim->fabric->ports.count; index++) {
         const struct device_port *port = &sim->ports[index];
-        if (port->cable != NONE && sim->fabric->nodes.at[port->node].type == NODE_ADAPTER)
+        const struct node *node = &sim->fabric->nodes.at[port->node];
+        if (port->cable != NONE && node->type == NODE_ADAPTER && !node_is_aggregator(node))
             ARRAY_PUSH(hosts.ports, index);
     }
     return hosts;

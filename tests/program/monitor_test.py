@@ -1,5 +1,8 @@
 """What `ibweave monitor` collects, as faults strike a simulated fabric."""
 import json
+import os
+import random
+import re
 import unittest
 
 from diagnosing import FabricCase
@@ -202,6 +205,34 @@ class Collection(MonitorCase):
         self.do("fault", "cut", "leaf02:3")
         self.await_finding("lost_route")
         self.await_finding("missing_cable")
+
+    def test_after_any_faults_it_sees_what_ibnetdiscover_does(self):
+        draw = random.Random(int(os.environ.get("SEED", 1)))
+        self.under_ibweave(SHAPE)
+        self.watch()
+
+        def place():
+            return f"leaf0{draw.randint(1, 3)}:{draw.randint(1, 4)}"
+
+        def node():
+            return draw.choice(["leaf01", "leaf02", "spine01", "node00003", "node00006"])
+
+        def agrees():
+            fabric = self.monitor.api("fabric")
+            ours = {(fabric["nodes"][link[end]]["name"], link[f"{end}_port"],
+                     fabric["nodes"][link[far]]["name"], link[f"{far}_port"])
+                    for link in fabric["links"] if link["state"] in ("up", "inactive")
+                    for end, far in ("ab", "ba")}
+            theirs = re.findall(r"(?m)^\w+ +\d+ +(\d+) .* - \w+ +\d+ +(\d+) .*'(.*)' - '(.*)'",
+                                self.stock("ibnetdiscover", "-p"))
+            return ours == {(a, int(a_port), b, int(b_port)) for a_port, b_port, a, b in theirs}
+
+        for _ in range(4):
+            for _ in range(6):
+                self.do("fault", *draw.choice([("cut", place()), ("plug", place()),
+                                               ("swap", place(), place()), ("off", node()),
+                                               ("on", node()), ("on", node())]), status=None)
+            wait_for(agrees, "the same links")
 
     def test_a_path_is_the_one_that_ibtracert_finds(self):
         self.under_opensm(SHAPE)
