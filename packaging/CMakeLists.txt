@@ -14,6 +14,7 @@ install(FILES completion/ibweave.zsh DESTINATION ${IBWEAVE_ZSH_DIR} RENAME _ibwe
 install(FILES ../README.md ../LICENSE DESTINATION share/doc/ibweave)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/ibweave)
 install(PROGRAMS ../scripts/first-run DESTINATION share/ibweave)
+install(DIRECTORY ../share/prometheus ../share/grafana DESTINATION share/ibweave)
 
 # The prefix is known only as the files are installed.
 function(install_template source folder name)
