@@ -77,11 +77,11 @@ def memory(bench: Bench) -> None:
     """Past the length of the history, with a link cut or plugged in at every round."""
     with (busy_fabric(bench, bench.topogen("fattree3", "36")) as env,
           monitor("--interval", 0.01, env=env, program=bench.ibweave) as server):
-        for count in range(1, 81):
+        for count in range(1, 71):
             measure([bench.ibweave, "fault", "cut" if count % 2 else "plug", "1000"], env)
             server.pass_rounds(1)
             scrape(server, "gzip")
-            if count in (10, 40, 80):
+            if count in (10, 40, 70):
                 show(f"11,664 hosts: memory after {count} rounds", "MiB",
                      mebibytes(server, "VmRSS"))
         show("11,664 hosts: most memory", "MiB", mebibytes(server, "VmHWM"))
