@@ -3,8 +3,8 @@
 Each runs in a scratch folder, inside `ibweave sim fattree2:16 --sm`. In an `sh` block every command
 must end with status 0. In a `console` block the lines after `$ ` may end with 1 too, and the other
 lines must appear in their output, but for numbers, GUIDs, spacing and lines with `...`. A block
-whose language is followed by a file's name is saved for the rest of its page. A comment above a block may
-hold these, one a line:
+whose language is followed by a file's name is saved for the rest of its page. A comment above a
+block may hold these, one a line:
 
     in: FABRIC [FLAG]...    another simulation
     before: SHELL           commands that prepare for it
