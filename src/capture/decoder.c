@@ -6,7 +6,6 @@ struct decoder {
     struct display display;
     struct reassembly reassembly;
     struct summary *summary; /* or NULL */
-    struct crc_tables tables;
 };
 
 struct decoder *decoder_create(const struct decoder_options *options)
@@ -16,14 +15,13 @@ struct decoder *decoder_create(const struct decoder_options *options)
     decoder->display = (struct display){.out = options->out, .keys = options->keys};
     if (options->view == VIEW_SUMMARY)
         decoder->summary = summary_create(options->listed);
-    crc_prepare(&decoder->tables);
     return decoder;
 }
 
 void decoder_take(struct decoder *decoder, const struct frame *frame)
 {
     struct packet packet;
-    if (!dissect(frame, &decoder->tables, &packet.wire)) {
+    if (!dissect(frame, decoder->options.tables, &packet.wire)) {
         decoder->totals.others++;
         return;
     }

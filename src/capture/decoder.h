@@ -12,6 +12,7 @@ struct decoder_options {
     unsigned listed; /* in a summary */
     const struct filter *filter;
     struct out *out;
+    const struct crc_tables *tables;
 };
 
 struct decoder_totals {

@@ -7,7 +7,7 @@
 #include "capture/show.h"
 
 /* Further subjects are counted together, as the first, and further refusals only in the totals. */
-enum { MOST_SUBJECTS = 1024, MOST_REFUSALS = 1024, MOST_LISTED = 10000 };
+enum { MOST_SUBJECTS = 1024, MOST_REFUSALS = 1024, MOST_LISTED = 2000 };
 
 struct subject {
     char name[SUBJECT_SIZE];

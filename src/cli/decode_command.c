@@ -106,6 +106,8 @@ static int run(int argc, char **argv)
     struct filter *filter = filter_create(operands.at + 1, (size_t)operands.count - 1, &error);
     if (!filter)
         return complain(&error);
+    struct crc_tables tables;
+    crc_prepare(&tables);
     struct decoder_options options = {
         .view = summary           ? VIEW_SUMMARY
                 : verbose || json ? VIEW_FIELDS
@@ -114,6 +116,7 @@ static int run(int argc, char **argv)
         .listed = (unsigned)listed,
         .filter = filter,
         .out = report_open(json),
+        .tables = &tables,
     };
     int status = report_close(options.out, decode(operands.at[0], &options));
     filter_destroy(filter);

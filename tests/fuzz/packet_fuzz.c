@@ -10,12 +10,11 @@ static const enum link_type link_types[LINK_CHOICES + 1] = {
     LINK_INFINIBAND, LINK_ERF,        LINK_ETHERNET,   LINK_COOKED,
     LINK_COOKED2,    LINK_INFINIBAND, LINK_INFINIBAND, LINK_INFINIBAND};
 
+static struct crc_tables tables;
+
 /* No mutation keeps the CRCs right, and a packet with a wrong one is not paired or reassembled. */
 static void mend_crcs(uint8_t *packet, size_t length)
 {
-    static struct crc_tables tables;
-    if (!tables.variant.slices[0][1])
-        crc_prepare(&tables);
     if (length < sizeof(struct lrh) + ICRC_SIZE + VCRC_SIZE)
         return;
     size_t icrc_at = length - ICRC_SIZE - VCRC_SIZE;
@@ -50,15 +49,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     static struct filter *all, *some;
     if (!nowhere) {
         struct error error;
+        crc_prepare(&tables);
         nowhere = fopen("/dev/null", "w");
         all = filter_create(NULL, 0, &error);
         some = filter_create((char *[]){"node!=7", "status!=busy", "lid=1"}, 3, &error);
     }
     const struct decoder_options views[] = {
-        {VIEW_LINES, WIRE_HIDE_KEYS, 0, all, out_open(nowhere, OUT_TEXT)},
-        {VIEW_FIELDS, WIRE_SHOW_KEYS, 0, all, out_open(nowhere, OUT_JSON)},
-        {VIEW_FIELDS, WIRE_HIDE_KEYS, 0, some, out_open(nowhere, OUT_TEXT)},
-        {VIEW_SUMMARY, WIRE_HIDE_KEYS, 3, all, out_open(nowhere, OUT_TEXT)},
+        {VIEW_LINES, WIRE_HIDE_KEYS, 0, all, out_open(nowhere, OUT_TEXT), &tables},
+        {VIEW_FIELDS, WIRE_SHOW_KEYS, 0, all, out_open(nowhere, OUT_JSON), &tables},
+        {VIEW_FIELDS, WIRE_HIDE_KEYS, 0, some, out_open(nowhere, OUT_TEXT), &tables},
+        {VIEW_SUMMARY, WIRE_HIDE_KEYS, 3, all, out_open(nowhere, OUT_TEXT), &tables},
     };
     for (size_t i = 0; i < COUNT_OF(views); i++)
         decode(bytes, size, &views[i]);
