@@ -103,9 +103,6 @@ static bool take_update(struct sync_copy *copy, struct error *error)
     sync_tag_update(&copy->context->steward.policy->secret, copy->nonce, update, tag);
     if (sodium_memcmp(tag, sync_update_tag(head), sizeof tag) != 0)
         return FAIL(error, ERROR_INPUT, "an update is damaged or forged");
-    if (sync_update_master_guid(head) != copy->master_guid)
-        return FAIL(error, ERROR_INPUT,
-                    "an update came from a manager that is not the elected one");
     size_t at = sizeof *head;
     for (unsigned part = 0; part < SYNC_PARTS; part++) {
         size_t length = sync_update_length(head, part);
@@ -145,6 +142,12 @@ static void take_piece(struct sync_copy *copy, const struct reply *reply)
     if (copy->update.length < total)
         return;
 
+    /* A new master has told our port of itself before our watch has noticed the change. */
+    if (sync_update_master_guid((const void *)copy->update.bytes) != copy->master_guid) {
+        copy->next_request = copy->now + UPDATE_INTERVAL;
+        buffer_free(&copy->update);
+        return;
+    }
     struct error error;
     if (!take_update(copy, &error)) {
         refuse(copy, error.text);

@@ -1,5 +1,6 @@
 """`ibweave get` and `ibweave set`, beside smpquery and perfquery."""
 import json
+import select
 import struct
 import subprocess
 import unittest
@@ -185,16 +186,17 @@ class Setting(FabricCase):
 class Redirects(FabricCase):
     """A program on node00001 serves device management, by sending the asker elsewhere."""
 
-    def get_redirected(self, to, qp, times=1):
+    def get_redirected(self, to, qp):
         port = umad.Port(self.fabric, "node00001")
         try:
             agent = port.register(DEVICE_MANAGEMENT, umad.GET)
             asking = self.fabric.start(IBWEAVE, "get", "IOUnitInfo", port.lid, text=True,
                                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-            answered = set()
-            while len(answered) < times:
+            # A reply that comes late is asked for again.
+            while asking.poll() is None:
+                if not select.select([port.fd], [], [], 0.05)[0]:
+                    continue
                 request = port.receive()
-                answered.add(request.tid)
                 reply = bytearray(request.mad)
                 struct.pack_into(">BH", reply, 3, umad.GET_RESPONSE, 0x0002)
                 struct.pack_into(">HHII", reply, 64 + 28, self.lid(to), 0xffff, qp, 0x80010000)
@@ -209,7 +211,7 @@ class Redirects(FabricCase):
         direct = self.do("get", "IOUnitInfo", "node00002").stdout
         for qp in (1, 0):
             self.assertEqual(self.get_redirected("node00002", qp), (direct, 0))
-        said, status = self.get_redirected("node00001", 1, times=2)
+        said, status = self.get_redirected("node00001", 1)
         self.assertIn("refused: redirected", said)
         self.assertEqual(status, 1)
 

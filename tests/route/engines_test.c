@@ -5,7 +5,7 @@
 static void every_engine_is_sound_on_random_fabrics(void **state)
 {
     (void)state;
-    for (uint64_t seed = 0; seed < 400; seed++) {
+    for (uint64_t seed = 0; seed < LONG_RUN(400); seed++) {
         struct fabric fabric;
         struct path name = random_fabric(&fabric, &(struct random){seed});
         for (enum route_engine engine = ROUTE_AUTO; engine <= ROUTE_SAFE; engine++) {

@@ -165,7 +165,7 @@ static void bring_back(struct site *site, struct outage outage)
 static void cuts_returns_and_drains_never_make_a_loop(void **state)
 {
     (void)state;
-    for (uint64_t seed = 0; seed < 150; seed++) {
+    for (uint64_t seed = 0; seed < LONG_RUN(150); seed++) {
         struct site site = {.random = {seed}};
         site.name = random_fabric(&site.fabric, &site.random);
         open_site(&site, ROUTE_AUTO);
@@ -220,7 +220,7 @@ static void on_a_fat_tree_hosts_never_wait_and_lose_no_working_route(void **stat
 static void any_tables_give_way_to_any_engine(void **state)
 {
     (void)state;
-    for (uint64_t seed = 0; seed < 60; seed++) {
+    for (uint64_t seed = 0; seed < LONG_RUN(60); seed++) {
         struct site site = {.random = {seed}};
         site.name = random_fabric(&site.fabric, &site.random);
         open_site(&site, ROUTE_SAFE);

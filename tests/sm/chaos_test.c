@@ -10,7 +10,7 @@
 #include "support/test.h"
 
 static uint64_t first_seed = 0;
-static uint64_t seed_count = 300;
+static uint64_t seed_count = LONG_RUN(300);
 static uint64_t seed_under_way;
 
 static enum {

@@ -128,7 +128,7 @@ static void a_lossy_day_brings_no_false_takeover(void **state)
     struct rig_manager *master = start_with(site, "node00000", 3, "");
     struct rig_manager *standby = start_with(site, "node00010", 2, "");
     sim_set_loss(site->rig.sim, 5);
-    assert_false(rig_run_until(&site->rig, has_left_standby, standby, 86400 * SECOND));
+    assert_false(rig_run_until(&site->rig, has_left_standby, standby, LONG_RUN(86400) * SECOND));
     assert_int_equal(state_of(master), SM_MASTER);
     rig_assert_up(&site->rig, site->rig.fabric.origin);
 }

@@ -109,10 +109,10 @@ static size_t heap_after_cycles(struct site *site, struct random *random, unsign
 static void memory_is_flat_over_ten_thousand_faults(void **state)
 {
     struct random random = {0};
+    if (!mallinfo2().uordblks)
+        skip();
     /* The allocator's caches count as in use, and take this long to fill. */
     size_t early = heap_after_cycles(*state, &random, 3000);
-    if (!early)
-        skip();
     assert_in_range(heap_after_cycles(*state, &random, 10000), 0, early + early / 20);
 }
 

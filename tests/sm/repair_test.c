@@ -166,7 +166,7 @@ static void thousands_of_events_never_loop_or_break_a_route_unannounced(void **s
     static const char *const shapes[] = {
         "fattree2:6",  "fattree3:4",   "fattree3:4,stray-hosts=1", "dragonfly+:4:3", "hyperx:1:3:3",
         "torus:1:3:4", "random:1:12:3"};
-    enum { SEEDS = 56, EVENTS = 40, PLACES = 4 };
+    enum { SEEDS = LONG_RUN(56), EVENTS = 40, PLACES = 4 };
     uint64_t blocks = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
         struct random random = {seed};
@@ -399,7 +399,7 @@ static void multicast_trees_are_mended_too(void **state)
         assert_int_equal(HOST_CALL(members[i], METHOD_SET, ATTR_MEMBER_RECORD, MASK_JOIN, &record),
                          0);
     }
-    for (unsigned round = 0; round < 120; round++) {
+    for (unsigned round = 0; round < LONG_RUN(120); round++) {
         uint32_t trunk = port_index(&site->rig.fabric, random_trunk(&site->rig.fabric, &random));
         sim_cut(site->rig.sim, trunk);
         rig_run(&site->rig, 5 * SECOND);

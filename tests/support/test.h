@@ -41,3 +41,10 @@ struct path shared_path(const char *name);
 #define WRAP(function)                                                 \
     __typeof__(function) wrap_##function __asm__("__wrap_" #function), \
         real_##function __asm__("__real_" #function)
+
+/* The sanitizers are several times slower, and need only a part of a long run to see each path. */
+#ifdef __SANITIZE_ADDRESS__
+#define LONG_RUN(rounds) ((rounds) / 6)
+#else
+#define LONG_RUN(rounds) (rounds)
+#endif
