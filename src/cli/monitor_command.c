@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 
 #include "base/number.h"
@@ -13,7 +14,7 @@
 #define DEFAULT_ADDRESS "127.0.0.1:9873"
 #define DAY (86400 * SECOND)
 
-enum { GENTLE_WINDOW = 32 };
+enum { GENTLE_WINDOW = 32, LARGE_BLOCK = 1 << 19 };
 
 struct session {
     struct connection connection;
@@ -146,6 +147,9 @@ static void watch(struct session *session)
     struct atlas_options *atlas = &session->options.atlas;
     if (!connection_query(connection, true, &session->outcome))
         return;
+    /* Left to itself, malloc moves each round's large arrays into its heap, which then fragments.
+     */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     connection->query.on_progress = NULL;
     atlas->source = connection->port->name;
     atlas->is_simulated = connection_is_simulated(connection);
