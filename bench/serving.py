@@ -72,7 +72,8 @@ def side_by_side(bench: Bench, radix: int) -> None:
         "0x" + guid for guid in re.findall(r"(?m)^\[\d+\]\((\w+)\)", topology.read_text())
     )
     figures = []
-    for command in [bench.ibweave, "sm"], [*OPENSM, "--consolidate_ipv6_snm_req"]:
+    commands: list[Command] = [[bench.ibweave, "sm"], [*OPENSM, "--consolidate_ipv6_snm_req"]]
+    for command in commands:
         with managed(bench, topology, command) as (sim, pid):
             figures.append((microseconds_a_path(bench, sim, pid, guids), *storm(bench, sim, guids)))
     for (what, unit), ours, theirs in zip(
