@@ -22,6 +22,12 @@ class Ibsim:
         print(line, file=self.process.stdin, flush=True)
 
 
+def sanitizer_settings(folder: Path) -> dict[str, str]:
+    """Its client library copies as much as read() asks for, out of a smaller block of its own."""
+    (folder / "asan").write_text("interceptor_via_lib:libumad2sim.so\n")
+    return {"ASAN_OPTIONS": f"verify_asan_link_order=0:suppressions={folder}/asan"}
+
+
 @contextlib.contextmanager
 def ibsim(topology: Path) -> Iterator[Ibsim]:
     with tempfile.TemporaryDirectory(prefix="ibsim") as name:
@@ -39,10 +45,7 @@ def ibsim(topology: Path) -> Iterator[Ibsim]:
                         raise RuntimeError(f"ibsim refused {topology}: {log.read_text()[-300:]}")
                     time.sleep(0.01)
                 preload = next(Path("/usr/lib").glob("*/umad2sim/libumad2sim.so"))
-                # Its read() copies as much as was asked for, out of a smaller block of its own.
-                (folder / "asan").write_text(f"interceptor_via_lib:{preload.name}\n")
-                sanitizer = f"verify_asan_link_order=0:suppressions={folder}/asan"
                 yield Ibsim(process, folder,
-                            env | {"LD_PRELOAD": str(preload), "ASAN_OPTIONS": sanitizer})
+                            env | {"LD_PRELOAD": str(preload)} | sanitizer_settings(folder))
             finally:
                 process.kill()

@@ -9,7 +9,7 @@ import subprocess
 import time
 import unittest
 
-from ibsim import ibsim
+from ibsim import ibsim, sanitizer_settings
 from support import IBWEAVE, ROOT, TestCase, ibweave, ibweave_json, run, shared
 
 SMALL = "fattree3:4"
@@ -34,20 +34,10 @@ class BringUp(TestCase):
         topology = self.write(
             "t.topo", run(shared("tools/topogen"), "fattree3", "6", "--cut-links", "5").stdout
         )
-        figures = json.loads(
-            run(
-                shared("tools/race"),
-                "bringup",
-                topology,
-                "--",
-                IBWEAVE,
-                "sm",
-                "--once",
-                "--state",
-                "{dir}",
-                env=os.environ | {"ASAN_OPTIONS": "verify_asan_link_order=0"},
-            ).stdout
-        )
+        race = shared("tools/race"), "bringup", topology
+        manager = IBWEAVE, "sm", "--once", "--state", "{dir}"
+        env = os.environ | sanitizer_settings(self.folder)
+        figures = json.loads(run(*race, "--", *manager, env=env).stdout)
         faults = {
             name: value
             for name, value in figures.items()
