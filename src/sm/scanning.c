@@ -149,8 +149,9 @@ bool stop_if_unchanged(struct sweep *sweep)
     const struct sweep *installed = sweep->installed;
     const struct sweep_order *order = sweep->order;
     if (!installed || sweep->earlier != installed || sweep->discovery.changed ||
-        installed->repeat || installed->active_ports != installed->linked_ports || order->replan ||
-        order->rebalance || order->read_all)
+        installed->repeat || installed->dropped_stragglers ||
+        installed->active_ports != installed->linked_ports || order->replan || order->rebalance ||
+        order->read_all)
         return false;
     sweep->result = SWEEP_UNCHANGED;
     return false;

@@ -75,6 +75,14 @@ static void every_seed_heals(void **state)
         chaos_run(seed_under_way, seed_count == 1);
 }
 
+/* Each of these once made a manager sweep without end. */
+static void a_sweep_after_dropping_slow_nodes_comes_to_an_end(void **state)
+{
+    (void)state;
+    chaos_run(4144, false);
+    chaos_run(5116, false);
+}
+
 static int name_failed_seed(void **state)
 {
     (void)state;
@@ -123,6 +131,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(every_seed_heals, name_failed_seed),
+        cmocka_unit_test(a_sweep_after_dropping_slow_nodes_comes_to_an_end),
         cmocka_unit_test(planted_bugs_are_caught),
     };
     if (argc == 3) {
