@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/mman.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -10,7 +9,7 @@
 /* A live reader sees a packet at most this late. */
 #define LONGEST_WAIT (50 * MILLISECOND)
 
-enum { PREFETCHED = 1024, KEPT_SPARES = 8 };
+enum { PREFETCHED = 1024, KEPT_SPARES = 32 };
 
 struct chunk {
     _Atomic(struct chunk *) next; /* set once `used` is final */
@@ -36,8 +35,6 @@ struct backlog *backlog_create(size_t most_bytes)
 {
     struct backlog *backlog = NEW(struct backlog);
     backlog->filling = backlog->draining = alloc_pages(sizeof(struct chunk));
-    /* Clearing a huge page would take longer than a small command does. */
-    madvise(backlog->filling, sizeof(struct chunk), MADV_NOHUGEPAGE);
     backlog->unmade = most_bytes / BACKLOG_CHUNK > 2 ? most_bytes / BACKLOG_CHUNK - 1 : 1;
     pthread_mutex_init(&backlog->lock, NULL);
     pthread_cond_init(&backlog->news, NULL);

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { BACKLOG_CHUNK = 1 << 21, CACHE_LINE = 64 };
+enum { BACKLOG_CHUNK = 1 << 19, CACHE_LINE = 64 };
 
 struct backlog;
 

@@ -92,16 +92,15 @@ static bool write_entry(struct recorder *recorder, struct entry *entry)
         seal(recorder, entry);
     else if (!recorder->keeps_keys)
         blank_sniffed(recorder, entry);
-    struct erf erf = {0};
-    erf_set_nanoseconds(&erf, entry->time);
-    erf_set_type(&erf, ERF_INFINIBAND);
-    erf_set_varying_length(&erf, true);
-    erf_set_record_length(&erf, sizeof erf + entry->length);
-    erf_set_lost_before(&erf, entry->lost_before);
-    erf_set_wire_length(&erf, entry->length);
-    entry->erf = erf;
+    struct erf *erf = memset(&entry->erf, 0, sizeof *erf);
+    erf_set_nanoseconds(erf, entry->time);
+    erf_set_type(erf, ERF_INFINIBAND);
+    erf_set_varying_length(erf, true);
+    erf_set_record_length(erf, sizeof *erf + entry->length);
+    erf_set_lost_before(erf, entry->lost_before);
+    erf_set_wire_length(erf, entry->length);
     recorder->unflushed++;
-    return capture_writer_add(recorder->writer, &entry->erf, &recorder->error);
+    return capture_writer_add(recorder->writer, erf, &recorder->error);
 }
 
 /* Only what has left the program counts as recorded. */
@@ -191,16 +190,17 @@ static struct entry *begin_entry(struct recorder *recorder, uint64_t time, size_
     return entry;
 }
 
+/* In place: copying a header that was just built byte by byte would stall the processor. */
 static void *write_transport(uint8_t *at, const struct envelope *envelope)
 {
-    struct bth bth = {0};
-    bth_set_opcode(&bth, OPCODE_UD_SEND);
-    bth_set_p_key(&bth, envelope->pkey);
-    bth_set_dest_qp(&bth, envelope->dest_qp);
-    struct deth deth = {0};
-    deth_set_q_key(&deth, envelope->dest_qp ? QP1_Q_KEY : 0);
-    deth_set_source_qp(&deth, envelope->source_qp);
-    return mempcpy(mempcpy(at, &bth, sizeof bth), &deth, sizeof deth);
+    struct bth *bth = memset(at, 0, sizeof(struct bth) + sizeof(struct deth));
+    bth_set_opcode(bth, OPCODE_UD_SEND);
+    bth_set_p_key(bth, envelope->pkey);
+    bth_set_dest_qp(bth, envelope->dest_qp);
+    struct deth *deth = (struct deth *)(bth + 1);
+    deth_set_q_key(deth, envelope->dest_qp ? QP1_Q_KEY : 0);
+    deth_set_source_qp(deth, envelope->source_qp);
+    return deth + 1;
 }
 
 void recorder_add_datagram(struct recorder *recorder, const struct envelope *envelope,
@@ -213,15 +213,15 @@ void recorder_add_datagram(struct recorder *recorder, const struct envelope *env
         return;
     entry->is_built_here = true;
 
-    struct lrh lrh = {0};
-    lrh_set_vl(&lrh, envelope->vl);
-    lrh_set_sl(&lrh, envelope->sl);
-    lrh_set_next_header(&lrh, envelope->has_grh ? LRH_NEXT_GRH : LRH_NEXT_BTH);
-    lrh_set_dlid(&lrh, envelope->dlid);
-    lrh_set_packet_length(&lrh, (routing + DATAGRAM_BODY) / 4);
-    lrh_set_slid(&lrh, envelope->slid);
-    struct grh *grh = mempcpy(entry->packet, &lrh, sizeof lrh);
+    struct lrh *lrh = memset(entry->packet, 0, sizeof *lrh);
+    lrh_set_vl(lrh, envelope->vl);
+    lrh_set_sl(lrh, envelope->sl);
+    lrh_set_next_header(lrh, envelope->has_grh ? LRH_NEXT_GRH : LRH_NEXT_BTH);
+    lrh_set_dlid(lrh, envelope->dlid);
+    lrh_set_packet_length(lrh, (routing + DATAGRAM_BODY) / 4);
+    lrh_set_slid(lrh, envelope->slid);
     if (envelope->has_grh) {
+        struct grh *grh = (struct grh *)(lrh + 1);
         *grh = envelope->grh;
         grh_set_ip_version(grh, GRH_VERSION);
         grh_set_payload_length(grh, DATAGRAM_BODY);
