@@ -182,6 +182,8 @@ static void trouble_manager(struct chaos *chaos)
         rig_kill(seat->running);
         seat->running = NULL;
         seat->known = seat->offered = 0;
+        /* A reply that is still on its way is not the word of its successor on that port. */
+        memset(chaos->asked, 0, sizeof chaos->asked);
     }
 }
 
