@@ -34,7 +34,7 @@ struct connection {
                 &(connection)->source),                                                              \
     FLAG_STRING("adapter", 'C', "NAME", "the local adapter, such as mlx5_0", &(connection)->adapter), \
     FLAG_NUMBER("port", port_letter, "NUMBER", "its port", &(connection)->port_number, 1, MAX_PORTS),  \
-    FLAG_NUMBER("window", 0, "N", "requests in flight at once (64)", &(connection)->window, 1,       \
+    FLAG_NUMBER("window", 0, "N", "in flight at once (64; monitor 32)", &(connection)->window, 1,       \
                 ENGINE_MAX_WINDOW),                                                                  \
     RECORDING_FLAGS(&(connection)->recording, "record its own datagrams; - for a pipe")
 
